@@ -1,0 +1,215 @@
+/* libgroth16_cuda: a Groth16 prover over BLS12-381.
+ *
+ * Functions without a prefix are those of supraseal-c2, as Curio's fork has them. Ours begin with
+ * g16_. Every function may be called from any thread. None aborts, and none prints unless
+ * PYSUPRASEAL_PROFILE is set. docs/library.md lists the environment variables.
+ */
+#ifndef GROTH16_CUDA_H
+#define GROTH16_CUDA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Grows when something is added. Nothing is ever removed or changed. */
+#define G16_ABI_VERSION 1
+
+/* ---- Values ---- */
+
+/* An element of Fr: low limb first, Montgomery form with R = 2^256, below the modulus. */
+typedef struct {
+  uint64_t limbs[4];
+} g16_scalar;
+
+/* An element of Fp: low limb first, Montgomery form with R = 2^384, below the modulus. */
+typedef struct {
+  uint64_t limbs[6];
+} g16_fp;
+
+/* Three affine points, 384 bytes. Infinity is all zeros. */
+typedef struct {
+  g16_fp a[2]; /* x, y */
+  g16_fp b[4]; /* x.c0, x.c1, y.c0, y.c1 */
+  g16_fp c[2]; /* x, y */
+} g16_proof;
+
+enum {
+  G16_OK = 0,
+  G16_ERROR_ARGUMENT = 1,   /* a null pointer, a stale handle or a bad setting */
+  G16_ERROR_PARAMS = 2,     /* the parameter file is missing, damaged or has changed */
+  G16_ERROR_ASSIGNMENT = 3, /* it does not fit the parameters, or a scalar is out of range */
+  G16_ERROR_NO_DEVICE = 4,  /* no driver, no GPU, no such GPU, or no code for this GPU */
+  G16_ERROR_MEMORY = 5,     /* too little GPU or host memory */
+  G16_ERROR_DEVICE = 6,     /* the GPU failed, or returned a point that is off the curve */
+  G16_ERROR_INTERNAL = 7
+};
+
+/* Returned by value. The message is null or comes from malloc; the caller frees it. */
+typedef struct {
+  int code;
+  char *message;
+} g16_error;
+
+/* One reference to a loaded parameter file. A null one may be cloned, evicted and dropped. */
+typedef struct {
+  void *handle;
+} g16_srs;
+
+/* Which variables a query uses. Bit i is bit i % 64 of word i / 64; later bits are ignored. */
+typedef struct {
+  const uint64_t *words;
+  size_t bit_length;
+  size_t set_bits;
+} g16_density;
+
+/* One synthesized circuit. A pointer may be null where its count is zero. */
+typedef struct {
+  g16_density a_aux, b_input, b_aux;
+  const g16_scalar *a, *b, *c; /* one value for each constraint */
+  size_t constraint_count;
+  const g16_scalar *inputs; /* the constant one comes first */
+  size_t input_count;
+  const g16_scalar *aux;
+  size_t aux_count;
+} g16_assignment;
+
+/* ---- Parameters ---- */
+
+/* Opens a .params file on the back end that PYSUPRASEAL_BACKEND names, by default the GPU.
+ * Returns once the file's layout and verifying key are checked. The other points load in the
+ * background, and a fault among them fails the next proof. With `cache`, the same unchanged file
+ * gives the same parameters again until evict_SRS. */
+g16_error create_SRS(g16_srs *out, const char *path, bool cache);
+
+/* Returns one more reference, to be dropped in its turn. */
+g16_srs clone_SRS(const g16_srs *srs);
+
+/* Removes the parameters from the cache of create_SRS. References stay good. */
+void evict_SRS(const g16_srs *srs);
+
+/* Gives up one reference and sets it to null. The last one frees the memory. */
+void drop_SRS(g16_srs *srs);
+
+/* ---- Proving ---- */
+
+/* Makes a mutex that proofs hold while their kernels run. Null if memory ran out. Proofs are
+ * right with any mutex or none: the library also guards each device itself. */
+void *create_gpu_mutex(void);
+
+/* Frees a mutex. Calls that are using it finish normally. */
+void destroy_gpu_mutex(void *mutex);
+
+/* Proves `count` assignments, blinding number i with r[i] and s[i]. `mutex` may be null. `gpu` is
+ * an index, or -1 to spread the batch over the visible GPUs. On error `proofs` is not written. */
+g16_error generate_groth16_proofs_c(const g16_assignment *assignments, size_t count,
+                                    const g16_scalar *r, const g16_scalar *s, g16_proof *proofs,
+                                    const g16_srs *srs, void *mutex, int gpu);
+
+/* The device's part of generate_groth16_proofs_c. When it returns, the mutex is free, and a, b, c,
+ * r, s and the array of assignments may be freed. Keep inputs, aux and the bitmaps until the
+ * handle is consumed. On error `*pending` is null. */
+g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, size_t count,
+                                          const g16_scalar *r, const g16_scalar *s,
+                                          const g16_srs *srs, void *mutex, int gpu, void **pending);
+
+/* The host's part: writes one proof for each assignment. Consumes the handle, even on error.
+ * Handles may be consumed in any order, and after their SRS was dropped. */
+g16_error finalize_groth16_proof_c(void *pending, g16_proof *proofs);
+
+/* Consumes a handle without making its proofs. */
+void destroy_pending_proof(void *pending);
+
+/* ---- Additions ---- */
+
+/* The G16_ABI_VERSION that the library was built with. */
+uint32_t g16_abi_version(void);
+
+enum {
+  G16_BACKEND_DEFAULT = 0, /* what PYSUPRASEAL_BACKEND names; CUDA if it is unset */
+  G16_BACKEND_CUDA = 1,
+  G16_BACKEND_CPU = 2
+};
+
+/* Tells what G16_BACKEND_DEFAULT stands for now. */
+g16_error g16_default_backend(int *backend);
+
+/* Counts a back end's devices; the CPU has one. Where there is none, the error says why. */
+g16_error g16_device_count(int backend, int *count);
+
+typedef struct {
+  char name[256];
+  uint64_t memory_bytes;
+  uint32_t processors;         /* multiprocessors of a GPU, threads of the CPU back end */
+  uint32_t compute_capability; /* 90 for 9.0; 0 for the CPU */
+  uint8_t uuid[16];            /* zeros for the CPU */
+  uint64_t reserved[8];
+} g16_device_info;
+
+/* Describes one device without creating a context on it. */
+g16_error g16_describe_device(int backend, int index, g16_device_info *info);
+
+/* How many points each section of a .params file has. */
+typedef struct {
+  uint64_t inputs;
+  uint64_t h; /* the domain's size less one */
+  uint64_t l; /* the number of aux values */
+  uint64_t a;
+  uint64_t b; /* in G1, and as many in G2 */
+  uint64_t file_bytes;
+  uint64_t trailing_bytes; /* after the last point; ceremonies put a transcript there */
+  uint64_t reserved[8];
+} g16_params_info;
+
+/* Checks a file's layout and verifying key, and reads its sizes. Needs no device. */
+g16_error g16_read_params_info(const char *path, g16_params_info *info);
+
+/* All zeros is what create_SRS uses. */
+typedef struct {
+  int backend;
+  int gpu;               /* the device that the background load goes to */
+  uint64_t memory_limit; /* bytes on each device; 0 takes PYSUPRASEAL_VRAM_LIMIT */
+  /* Device memory is given back after this long without a proof. 0 takes
+   * PYSUPRASEAL_IDLE_SECONDS, or 5 if that is unset; infinity keeps it. */
+  double idle_seconds;
+  uint64_t reserved[8]; /* must be zero */
+} g16_srs_options;
+
+/* create_SRS without the cache, and with options, which may be null. Proofs over these parameters
+ * run on the back end chosen here. */
+g16_error g16_open_srs(g16_srs *out, const char *path, const g16_srs_options *options);
+
+typedef struct {
+  uint64_t loaded_bytes;
+  uint64_t total_bytes;
+  bool done;
+} g16_load_progress;
+
+/* Waits up to `seconds` for the background load, and tells how far it is. Returns the load's
+ * error if it failed. A load that is done has checked that every point is on its curve. */
+g16_error g16_wait_for_load(const g16_srs *srs, double seconds, g16_load_progress *progress);
+
+/* Where one proof's time went, in seconds. On a GPU, ntt and the two MSM figures come from CUDA
+ * events. Uploads overlap kernels, so the figures do not add up to the time of the call. */
+typedef struct {
+  double wait;        /* for the device, the mutex and the loading of bases */
+  double upload;      /* copying to the device */
+  double ntt;         /* computing h */
+  double h_msm;       /* the sum over h */
+  double witness_msm; /* the sums L, A and B */
+  double finish;      /* the host's part */
+  int device;         /* the index of the device that made the proof */
+  uint64_t reserved[8];
+} g16_timings;
+
+/* finalize_groth16_proof_c that also writes one g16_timings for each proof, unless that is null. */
+g16_error g16_finalize_timed(void *pending, g16_proof *proofs, g16_timings *timings);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
