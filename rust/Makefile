@@ -1,0 +1,49 @@
+# Tests of the supraseal-c2 drop-in. They link the archives of `make lib`, and run on the back end
+# that PYSUPRASEAL_BACKEND names.
+
+PYSUPRASEAL_LIB_DIR ?= ../build
+override PYSUPRASEAL_LIB_DIR := $(abspath $(PYSUPRASEAL_LIB_DIR))
+export PYSUPRASEAL_LIB_DIR
+
+CARGO ?= cargo
+# One profile for everything, so that Filecoin's crates are compiled once.
+FLAGS := --release --locked
+OUT := $(or $(CARGO_TARGET_DIR),target)/release
+PORTABLE ?= target/portable
+CURIO := --manifest-path supraseal-c2-curio/Cargo.toml
+
+.NOTPARALLEL:
+.PHONY: test test-staticlib test-seal bench-cpu programs portable lint
+
+test: programs test-staticlib
+	$(CARGO) test $(FLAGS) --test drop_in
+	$(OUT)/prove-sectors winning-post window-post
+
+# Like filecoin-ffi, links with the system libraries that rustc reports and no others.
+test-staticlib:
+	$(CARGO) rustc $(FLAGS) -p staticlib -- --print native-static-libs=$(abspath $(OUT))/staticlib.flags
+	$(CC) testing/staticlib/main.c $(OUT)/libstaticlib.a $$(cat $(OUT)/staticlib.flags) -o $(OUT)/from-c
+	$(OUT)/from-c
+
+test-seal: programs
+	$(OUT)/prove-sectors porep snap-deals
+
+bench-cpu: programs
+	PYSUPRASEAL_BACKEND=cpu $(OUT)/compare-native
+
+programs:
+	$(CARGO) build $(FLAGS) -p native-prover
+	$(CARGO) build $(FLAGS)
+
+# Gathers the test programs for a machine that has a GPU but no Rust.
+portable: programs
+	$(CARGO) test $(FLAGS) --test drop_in --no-run --message-format json-render-diagnostics > $(OUT)/built.json
+	install -D -t $(PORTABLE) $(OUT)/prove-sectors $(OUT)/native-prover
+	install "$$(sed -n 's/.*"executable":"\([^"]*drop_in-[^"]*\)".*/\1/p' $(OUT)/built.json)" $(PORTABLE)/drop-in-tests
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy $(FLAGS) --all-targets -- -D warnings
+	$(CARGO) clippy $(FLAGS) --all-targets -p native-prover -- -D warnings
+	$(CARGO) clippy $(FLAGS) --all-targets -p staticlib -- -D warnings
+	$(CARGO) clippy $(FLAGS) --all-targets $(CURIO) --target-dir $(OUT)/.. -- -D warnings
