@@ -1,0 +1,55 @@
+"""Reading and writing files, with failures as the package's exceptions."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from pysupraseal.errors import ArgumentError, Error, WriteError
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+def as_path(path: AnyPath) -> Path:
+    try:
+        name = os.fsdecode(path)
+    except TypeError:
+        raise ArgumentError(f"expected a path, not {type(path).__name__}") from None
+    if "\0" in name:  # C would stop there and open another file
+        raise ArgumentError(f"the path {name!r} holds a null character")
+    return Path(name)
+
+
+@contextmanager
+def reading(path: AnyPath, failure: type[Error]) -> Iterator[BinaryIO]:
+    try:
+        with as_path(path).open("rb") as file:
+            yield file
+    except OSError as error:
+        raise failure(f"cannot read {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def writing(path: AnyPath) -> Iterator[BinaryIO]:
+    """Writes under another name, and gives the file its own once it is whole and on disk."""
+    target = Path(os.path.realpath(as_path(path)))
+    draft = target.parent / f".pysupraseal-{secrets.token_hex(8)}"
+    try:
+        if target.exists() and not target.is_file():  # renaming would replace a device or a pipe
+            raise OSError("it is not a regular file")
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except Error:
+        raise
+    except OSError as error:
+        raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

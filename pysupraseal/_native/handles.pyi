@@ -1,0 +1,60 @@
+import ctypes
+from typing import Literal, TypeAlias, TypedDict, final, type_check_only
+
+from pysupraseal._assignment import Assignment
+from pysupraseal._layout import Limbs
+
+_Backend: TypeAlias = Literal["cpu", "cuda"]
+
+ABI_VERSION: int
+
+@type_check_only
+class _Timings(TypedDict):
+    wait: float
+    upload: float
+    ntt: float
+    h_msm: float
+    witness_msm: float
+    finish: float
+    device: int
+
+@final
+class Library:
+    def __init__(self, shared_object: ctypes.CDLL) -> None: ...
+    def abi_version(self) -> int: ...
+    def default_backend(self) -> _Backend: ...
+    def device_count(self, backend: _Backend) -> int: ...
+    def describe_device(self, backend: _Backend, index: int) -> tuple[str, int, int, int, bytes]:
+        """Name, bytes of memory, processors, compute capability and UUID."""
+
+    def read_params_info(self, path: bytes) -> dict[str, int]:
+        """The fields of g16_params_info."""
+
+@final
+class Mutex:
+    def __init__(self, library: Library) -> None: ...
+
+@final
+class Srs:
+    def __init__(
+        self,
+        library: Library,
+        path: bytes,
+        backend: _Backend,
+        gpu: int,
+        memory_limit: int,
+        idle_seconds: float,
+    ) -> None: ...
+    def close(self) -> None: ...
+    def wait_for_load(self, seconds: float) -> tuple[int, int, bool]:
+        """Bytes loaded, bytes in all, and whether the load is done."""
+
+    def start(
+        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, mutex: Mutex | None, gpu: int
+    ) -> Pending: ...
+
+@final
+class Pending:
+    def close(self) -> None: ...
+    def finish(self) -> list[tuple[bytes, _Timings]]:
+        """The 384 bytes of each g16_proof, with its timings."""

@@ -1,0 +1,221 @@
+"""Proving, in one call or as a start and a finish."""
+
+import math
+import numbers
+import os
+import secrets
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Generic, TypeVar
+
+from pysupraseal._assignment import Assignment
+from pysupraseal._closing import Closing
+from pysupraseal._devices import resolve
+from pysupraseal._files import AnyPath
+from pysupraseal._layout import Limbs
+from pysupraseal._library import library
+from pysupraseal._native import handles
+from pysupraseal._params import Params, Progress
+from pysupraseal._proof import Proof, Timings
+from pysupraseal._scalars import MODULUS, field_elements, to_scalars
+from pysupraseal._sizes import parse_size
+from pysupraseal._verifier import VerifyingKey, verify
+from pysupraseal.errors import ArgumentError, ClosedError, ParamsError, VerificationError
+
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.1  # how soon a wait notices Ctrl-C
+
+
+class GpuMutex(Closing):
+    """Proofs that share one take turns for their kernels, and overlap in everything else.
+
+    Proofs are right without one: the library also guards each device itself.
+    """
+
+    def __init__(self) -> None:
+        self._handle: handles.Mutex | None = handles.Mutex(library())
+
+    def close(self) -> None:
+        """Calls that are using the mutex finish normally."""
+        self._handle = None
+
+
+class PendingProof(Closing, Generic[Result]):
+    """What Prover.start or start_batch returns. Any thread may finish it, once."""
+
+    def __init__(self, handle: handles.Pending, complete: Callable[[], Result]) -> None:
+        self._handle, self._complete = handle, complete
+
+    def finish(self) -> Result:
+        """Does the host's part, and the prover's check. Works after the prover is closed."""
+        return self._complete()
+
+    def close(self) -> None:
+        """Abandons the proof unless it is finished. So does dropping the last reference."""
+        self._handle.close()
+
+
+class Prover(Closing):
+    """Proves over one parameter file, which loads in the background. Threads may share it.
+
+    device: "auto", "cpu", "cuda" (a batch spreads over every GPU) or "cuda:<index>".
+    verify: check each proof with the independent verifier before returning it.
+    vram_limit: the most memory to use on each device, in bytes or as in "9.5GiB".
+    idle_seconds: give device memory back after this long without a proof; math.inf keeps it.
+    """
+
+    def __init__(
+        self,
+        params: Params | AnyPath,
+        *,
+        device: str = "auto",
+        verify: bool = True,
+        vram_limit: int | str | None = None,
+        idle_seconds: float | None = None,
+    ) -> None:
+        limit = 0 if vram_limit is None else parse_size("vram_limit", vram_limit)
+        idle = _idle_option(idle_seconds)
+        self._params = params if isinstance(params, Params) else Params(params)
+        self._target = target = resolve(device, warn=True)
+        path = os.fsencode(self._params.path)
+        self._srs = handles.Srs(library(), path, target.backend, target.first, limit, idle)
+        try:
+            self._key = self._params.verifying_key if verify else None
+        except BaseException:
+            self.close()
+            raise
+
+    def __repr__(self) -> str:
+        return f"<Prover of {self._params.path} on {self._target}>"
+
+    @property
+    def params(self) -> Params:
+        return self._params
+
+    @property
+    def device(self) -> str:
+        """The device that was chosen; never "auto"."""
+        return str(self._target)
+
+    def close(self) -> None:
+        """Frees the parameters, once running calls and pending proofs are done with them."""
+        self._srs.close()
+
+    def wait_until_loaded(self, *, progress: Progress | None = None) -> None:
+        """Returns once every point is loaded and found on its curve. Proving does not need this."""
+        done = False
+        while not done:
+            loaded, total, done = self._srs.wait_for_load(_POLL_SECONDS)
+            if progress:
+                progress(loaded, total)
+
+    def prove(
+        self,
+        assignment: Assignment,
+        *,
+        r: int | None = None,
+        s: int | None = None,
+        mutex: GpuMutex | None = None,
+    ) -> Proof:
+        """Give r and s only to repeat a proof: whoever knows them can test guesses at the witness."""
+        return self.start(assignment, r=r, s=s, mutex=mutex).finish()
+
+    def prove_batch(
+        self,
+        assignments: Iterable[Assignment],
+        *,
+        r: Iterable[int] | None = None,
+        s: Iterable[int] | None = None,
+        mutex: GpuMutex | None = None,
+    ) -> list[Proof]:
+        """One proof for each assignment, in order."""
+        return self.start_batch(assignments, r=r, s=s, mutex=mutex).finish()
+
+    def start(
+        self,
+        assignment: Assignment,
+        *,
+        r: int | None = None,
+        s: int | None = None,
+        mutex: GpuMutex | None = None,
+    ) -> PendingProof[Proof]:
+        """Does the device's part of `prove`. When this returns, a, b and c may be overwritten.
+
+        Leave inputs, aux and the densities unchanged until the proof is finished or closed.
+        """
+        batch = self.start_batch(
+            [assignment], r=None if r is None else [r], s=None if s is None else [s], mutex=mutex
+        )
+        return PendingProof(batch._handle, lambda: batch.finish()[0])
+
+    def start_batch(
+        self,
+        assignments: Iterable[Assignment],
+        *,
+        r: Iterable[int] | None = None,
+        s: Iterable[int] | None = None,
+        mutex: GpuMutex | None = None,
+    ) -> PendingProof[list[Proof]]:
+        """As `start`, for `prove_batch`."""
+        batch = _as_batch(assignments)
+        blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
+        statements = [assignment.public_inputs for assignment in batch] if self._key else []
+        handle = self._srs.start(batch, *blinding, _mutex_handle(mutex), self._target.gpu)
+        return PendingProof(handle, partial(_finish, handle, self._params, self._key, statements))
+
+
+def _idle_option(seconds: float | None) -> float:
+    if seconds is None:
+        return 0
+    if not (isinstance(seconds, numbers.Real) and seconds >= 0):
+        raise ArgumentError(f"idle_seconds is {seconds!r}; give a number from 0 to math.inf")
+    return max(seconds, math.ulp(0))  # to the library, 0 means the default
+
+
+def _as_batch(assignments: Iterable[Assignment]) -> tuple[Assignment, ...]:
+    if not isinstance(assignments, Iterable):
+        raise ArgumentError(f"expected a list of assignments, not {type(assignments).__name__}")
+    batch = tuple(assignments)
+    for assignment in batch:
+        if not isinstance(assignment, Assignment):
+            raise ArgumentError(f"expected an Assignment, not {type(assignment).__name__}")
+    return batch
+
+
+def _blinding(name: str, given: Iterable[int] | None, count: int) -> Limbs:
+    if given is None:
+        return to_scalars(secrets.randbelow(MODULUS) for _ in range(count))
+    values = field_elements(name, given)
+    if len(values) != count:
+        raise ArgumentError(f"{name} has {len(values)} values for {count} assignments")
+    return to_scalars(values)
+
+
+def _mutex_handle(mutex: GpuMutex | None) -> handles.Mutex | None:
+    if mutex is None:
+        return None
+    if not isinstance(mutex, GpuMutex):
+        raise ArgumentError(f"mutex must be a GpuMutex, not {type(mutex).__name__}")
+    if (handle := mutex._handle) is None:
+        raise ClosedError("the mutex is closed")
+    return handle
+
+
+def _finish(
+    handle: handles.Pending, params: Params, key: VerifyingKey | None, statements: list[list[int]]
+) -> list[Proof]:
+    results = handle.finish()
+    try:
+        proofs = [Proof._from_abi(raw, Timings(**timings)) for raw, timings in results]
+    except ValueError as error:
+        # The library checks that bases are on the curve, but not that they are in the subgroup.
+        raise ParamsError(f"a point of the proof {error}, so {params.path} is unsound") from None
+    if key and proofs and not verify(key, proofs, statements):
+        failed = [i for i, proof in enumerate(proofs) if not verify(key, proof, statements[i])]
+        which = "the proof" if len(proofs) == 1 else f"in this batch, proof {failed[0]}"
+        raise VerificationError(
+            f"{which} does not verify: the assignment does not satisfy the circuit of "
+            f"{params.path}, or the device made an error"
+        )
+    return proofs

@@ -1,0 +1,74 @@
+"""Integers, and the scalars of the ABI: four 64-bit limbs in Montgomery form."""
+
+import operator
+from collections.abc import Iterable
+from typing import SupportsIndex
+
+import numpy as np
+
+from pysupraseal._layout import SCALAR_BYTES, AnyBuffer, Limbs, as_scalars
+from pysupraseal._native import fr
+from pysupraseal.errors import ArgumentError
+
+MODULUS = 0x73EDA753299D7D483339D80809A1D80553BDA402FFFE5BFEFFFFFFFF00000001
+
+_RADIX_INVERSE = pow(1 << 256, -1, MODULUS)
+
+
+def root_of_unity(order: int) -> int:
+    """bellperson's, for an order that divides MODULUS - 1."""
+    return pow(7, (MODULUS - 1) // order, MODULUS)
+
+
+def encode(value: int) -> bytes:
+    return ((value << 256) % MODULUS).to_bytes(SCALAR_BYTES, "little")
+
+
+def decode(raw: bytes) -> int:
+    return int.from_bytes(raw, "little") * _RADIX_INVERSE % MODULUS
+
+
+def field_elements(name: str, values: Iterable[SupportsIndex]) -> list[int]:
+    """Refuses what is out of range: reducing it would let two statements share one proof."""
+    if isinstance(values, str | bytes | bytearray) or not isinstance(values, Iterable):
+        raise ArgumentError(f"{name} must be a sequence of integers, not {type(values).__name__}")
+    elements: list[int] = []
+    for value in values:
+        try:
+            element = operator.index(value)
+        except TypeError:
+            raise ArgumentError(
+                f"{name}[{len(elements)}] must be an integer, not {type(value).__name__}"
+            ) from None
+        if not 0 <= element < MODULUS:
+            fault = "negative" if element < 0 else "not below the modulus"
+            raise ArgumentError(f"{name}[{len(elements)}] is {fault}")
+        elements.append(element)
+    return elements
+
+
+def to_scalars(values: Iterable[SupportsIndex]) -> Limbs:
+    """An (n, 4) array of scalars from integers in the range 0 to MODULUS - 1."""
+    if (
+        isinstance(values, np.ndarray)
+        and values.ndim == 1
+        and values.dtype.kind in "biu"
+        and values.min(initial=0) >= 0
+    ):
+        scalars = np.zeros((len(values), 4), np.uint64)
+        scalars[:, 0] = values
+    else:
+        plain = (v.to_bytes(SCALAR_BYTES, "little") for v in field_elements("values", values))
+        scalars = as_scalars("values", bytearray().join(plain))
+    fr.scale(scalars, encode(1 << 256))
+    return scalars
+
+
+def from_scalars(scalars: AnyBuffer) -> list[int]:
+    """The integers that an array or buffer of scalars stands for."""
+    raw = as_scalars("scalars", scalars).tobytes()
+    stored = (
+        int.from_bytes(raw[at : at + SCALAR_BYTES], "little")
+        for at in range(0, len(raw), SCALAR_BYTES)
+    )
+    return [value * _RADIX_INVERSE % MODULUS for value in field_elements("scalars", stored)]
