@@ -51,7 +51,10 @@ class Proof:
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
         """Decodes 192 bytes. Each point must be on its curve and in the subgroup."""
-        raw = bytes(memoryview(data))
+        try:
+            raw = bytes(memoryview(data))
+        except TypeError:
+            raise ProofError(f"a proof is read from bytes, not {type(data).__name__}") from None
         if len(raw) != PROOF_BYTES:
             raise ProofError(f"a proof has {PROOF_BYTES} bytes, and this has {len(raw)}")
         return cls._from_points(

@@ -19,7 +19,7 @@ from pysupraseal._params import Params, Progress
 from pysupraseal._proof import Proof, Timings
 from pysupraseal._scalars import MODULUS, field_elements, to_scalars
 from pysupraseal._sizes import parse_size
-from pysupraseal._verifier import VerifyingKey, verify
+from pysupraseal._verifier import VerifyingKey, invalid_partitions
 from pysupraseal.errors import ArgumentError, ClosedError, ParamsError, VerificationError
 
 Result = TypeVar("Result")
@@ -118,7 +118,7 @@ class Prover(Closing):
         s: int | None = None,
         mutex: GpuMutex | None = None,
     ) -> Proof:
-        """Give r and s only to repeat a proof: whoever knows them can test guesses at the witness."""
+        """Give r and s only to repeat a proof: they are what hides the witness."""
         return self.start(assignment, r=r, s=s, mutex=mutex).finish()
 
     def prove_batch(
@@ -211,8 +211,7 @@ def _finish(
     except ValueError as error:
         # The library checks that bases are on the curve, but not that they are in the subgroup.
         raise ParamsError(f"a point of the proof {error}, so {params.path} is unsound") from None
-    if key and proofs and not verify(key, proofs, statements):
-        failed = [i for i, proof in enumerate(proofs) if not verify(key, proof, statements[i])]
+    if key and proofs and (failed := invalid_partitions(key, proofs, statements)):
         which = "the proof" if len(proofs) == 1 else f"in this batch, proof {failed[0]}"
         raise VerificationError(
             f"{which} does not verify: the assignment does not satisfy the circuit of "

@@ -28,9 +28,13 @@ def decode(raw: bytes) -> int:
     return int.from_bytes(raw, "little") * _RADIX_INVERSE % MODULUS
 
 
+def is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray)
+
+
 def field_elements(name: str, values: Iterable[SupportsIndex]) -> list[int]:
     """Refuses what is out of range: reducing it would let two statements share one proof."""
-    if isinstance(values, str | bytes | bytearray) or not isinstance(values, Iterable):
+    if not is_collection(values):
         raise ArgumentError(f"{name} must be a sequence of integers, not {type(values).__name__}")
     elements: list[int] = []
     for value in values:

@@ -16,7 +16,8 @@ def parse_size(name: str, size: int | str) -> int:
         if match := _SIZE.fullmatch(size.strip()):
             number, prefix, binary = match.groups()
             power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
-            count = int(Fraction(number) * (1024 if binary else 1000) ** power)
+            if power or "." not in number:  # a fraction of a byte means that the unit is missing
+                count = int(Fraction(number) * (1024 if binary else 1000) ** power)
     elif hasattr(size, "__index__"):
         count = operator.index(size)
     if not 0 < count < 2**63:

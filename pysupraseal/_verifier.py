@@ -10,11 +10,11 @@ from py_arkworks_bls12381 import GT, G1Point, G2Point
 from pysupraseal._files import AnyPath, reading, writing
 from pysupraseal._points import G1_BYTES, G2_BYTES, Point, from_file, scalar
 from pysupraseal._proof import Proof, split_proofs
-from pysupraseal._scalars import field_elements
+from pysupraseal._scalars import field_elements, is_collection
 from pysupraseal.errors import ArgumentError, ParamsError
 
 # What a .vk or .params file begins with. The count of ic and its points follow.
-KEY_POINTS: list[tuple[str, type[G1Point] | type[G2Point]]] = [
+KEY_POINTS: list[tuple[str, type]] = [
     ("alpha", G1Point),
     ("beta", G1Point),
     ("beta", G2Point),
@@ -115,21 +115,28 @@ def verify(
     return _pairing_check(key, proofs, statements)
 
 
-def _as_proofs(proof: object) -> list[Proof]:
+def invalid_partitions(
+    key: VerifyingKey, proofs: list[Proof], statements: list[list[int]]
+) -> list[int]:
+    if verify(key, proofs, statements):
+        return []
+    return [i for i, proof in enumerate(proofs) if not verify(key, proof, statements[i])]
+
+
+def _as_proofs(proof: Any) -> list[Proof]:
     if isinstance(proof, bytes | bytearray | memoryview):
         return split_proofs(bytes(proof))
-    proofs = list(proof) if isinstance(proof, Iterable) else [proof]
+    proofs: list[Any] = list(proof) if isinstance(proof, Iterable) else [proof]
     if not proofs or not all(isinstance(each, Proof) for each in proofs):
         raise ArgumentError("proof must be a Proof, a list of one or more, or their bytes")
     return proofs
 
 
-def _as_statements(inputs: Iterable[Any]) -> list[list[int]]:
-    if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | bytearray):
-        inputs = list(inputs)
-        if inputs and isinstance(inputs[0], Iterable) and not isinstance(inputs[0], str):
-            return [field_elements(f"inputs[{i}]", each) for i, each in enumerate(inputs)]
-    return [field_elements("inputs", inputs)]
+def _as_statements(inputs: Any) -> list[list[int]]:
+    items = list(inputs) if is_collection(inputs) else inputs
+    if is_collection(items) and items and is_collection(items[0]):
+        return [field_elements(f"inputs[{i}]", each) for i, each in enumerate(items)]
+    return [field_elements("inputs", items)]
 
 
 def _pairing_check(key: VerifyingKey, proofs: list[Proof], statements: list[list[int]]) -> bool:

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""Bulk arithmetic on scalars in Montgomery form. It shares no code with the prover, which it checks.
+"""Bulk arithmetic on Montgomery scalars. It shares no code with the prover, which it checks.
 
 Vectors are (n, 4) arrays of limbs; single scalars are 32 bytes. Every loop releases the GIL.
 """

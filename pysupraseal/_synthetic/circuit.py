@@ -1,6 +1,5 @@
 """Parameter files whose discrete logarithms are known."""
 
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal._layout import Density
+from pysupraseal._params import Progress
 from pysupraseal._points import G1_BYTES, G2_BYTES, GeneratorTable, to_file
 from pysupraseal._scalars import MODULUS, root_of_unity
 from pysupraseal._synthetic.shapes import Shape
@@ -19,17 +19,16 @@ TAU = root_of_unity(PERIOD)
 OFFSETS = {"ic": 11, "h": 1000, "l": 3000, "a": 5000, "b": 7000}
 ALPHA, BETA, GAMMA, DELTA = (pow(5, 1000 + i, MODULUS) for i in range(4))
 
-_Group = type[G1Point] | type[G2Point]
-_POINT_BYTES = {G1Point: G1_BYTES, G2Point: G2_BYTES}
+_POINT_BYTES: dict[type, int] = {G1Point: G1_BYTES, G2Point: G2_BYTES}
 
 
 @cache
-def _generator(group: _Group) -> GeneratorTable[Any]:
+def _generator(group: type) -> GeneratorTable[Any]:
     return GeneratorTable[Any](group)
 
 
 @cache
-def _point(group: _Group, exponent: int) -> bytes:
+def _point(group: type, exponent: int) -> bytes:
     """Made on demand, so that a small file does not pay for the whole period."""
     return to_file(_generator(group).times(pow(TAU, exponent, MODULUS)))
 
@@ -44,7 +43,7 @@ class Circuit:
         self.b_aux = Density.from_flags(rng.random(shape.aux, np.float32) < shape.b_density)
         self.b_input = Density.from_flags(np.arange(shape.inputs) % 3 == 0)
 
-    def _sections(self) -> list[tuple[str, _Group, int]]:
+    def _sections(self) -> list[tuple[str, type, int]]:
         shape, b_count = self.shape, self.b_input.set_bits + self.b_aux.set_bits
         return [
             ("ic", G1Point, shape.inputs),
@@ -59,8 +58,8 @@ class Circuit:
     def params_bytes(self) -> int:
         return KEY_BYTES + sum(4 + n * _POINT_BYTES[group] for _, group, n in self._sections())
 
-    def write_params(self, path: Path, progress: Callable[[int, int], None] | None = None) -> None:
-        """Overwrites `path` in place. `progress` is told the bytes written and the bytes in all."""
+    def write_params(self, path: Path, progress: Progress | None = None) -> None:
+        """Overwrites `path` in place."""
         logs = {"alpha": ALPHA, "beta": BETA, "gamma": GAMMA, "delta": DELTA}
         with path.open("wb") as file:
             for name, group in KEY_POINTS:

@@ -1,0 +1,3 @@
+from pysupraseal._cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Timings of the synthetic workload, for `pysupraseal bench`."""

@@ -1,0 +1,1 @@
+"""A small real circuit with its own parameters, for `pysupraseal demo`."""
