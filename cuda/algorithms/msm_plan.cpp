@@ -1,0 +1,54 @@
+#include "algorithms/msm_plan.hpp"
+
+#include <algorithm>
+
+namespace g16 {
+namespace {
+
+constexpr size_t kSortBytes = 4 * sizeof(u32);  // for each entry, and for each bucket's rank
+constexpr size_t kMostEntries = size_t(1) << 28;
+
+// In field products. A bucket costs two full additions in the fold, and with affine levels also the
+// mixed additions at its ragged edges.
+double cost_of(u32 terms, Windows windows, const Tuning &tuning) {
+  const double entries = double(terms) * windows.count;
+  const bool affine =
+      tuning.most_batch > 0 && entries >= 4.0 * tuning.affine_threads[0] * tuning.least_batch;
+  double buckets = 0;
+  for (u32 window = 0; window < windows.count; window++) buckets += 1u << (windows.width(window) - 1);
+  return affine ? 7.5 * entries + 70 * buckets : 10.5 * entries + 20 * buckets;
+}
+
+}  // namespace
+
+// The sort gets up to 3/8 of the scratch and the buckets 1/4. The tree takes the rest.
+MsmPlan plan_msm(u32 terms, size_t bucket_bytes, size_t scratch_bytes, const Tuning &tuning,
+                 u32 windows) {
+  const size_t most_entries = std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
+  const size_t most_buckets = scratch_bytes / 4 / (bucket_bytes + kSortBytes + sizeof(u32));
+
+  MsmPlan plan{};
+  plan.piece_terms = u32(divide_up(terms, divide_up(terms, most_entries)));
+  plan.windows = {windows ? windows : MsmPlan::kMostWindows};
+  for (Windows fewer{MsmPlan::kMostWindows}; !windows && --fewer.count >= MsmPlan::kFewestWindows;) {
+    if (size_t(1) << fewer.bucket_bits() > most_buckets) break;
+    if (cost_of(plan.piece_terms, fewer, tuning) < cost_of(plan.piece_terms, plan.windows, tuning)) {
+      plan.windows = fewer;
+    }
+  }
+
+  const size_t fitting =
+      std::min(std::min<size_t>(most_entries, tuning.tile_entries) / plan.piece_terms,
+               most_buckets >> plan.windows.bucket_bits());
+  const size_t groups = divide_up(plan.windows.count, std::max<size_t>(fitting, 1));
+  plan.group_windows = u32(divide_up(plan.windows.count, groups));
+  return plan;
+}
+
+size_t useful_msm_scratch(size_t terms, const Tuning &tuning) {
+  constexpr size_t kTypicalWindows = 24, kBytesPerTileEntry = 160, kBytesPerTerm = 24;
+  return tuning.least_scratch + kBytesPerTerm * terms +
+         kBytesPerTileEntry * std::min<size_t>(kTypicalWindows * terms, tuning.tile_entries);
+}
+
+}  // namespace g16

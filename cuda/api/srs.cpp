@@ -1,0 +1,65 @@
+#include "prover/srs.hpp"
+
+#include <utility>
+
+#include "api/guard.hpp"
+#include "api/handles.hpp"
+
+using namespace g16;
+
+namespace {
+
+Handles<Srs> &handles() { return Handles<Srs>::table(); }
+
+std::shared_ptr<Srs> find(const g16_srs *srs) {
+  return handles().find(required(srs, "the SRS")->handle, "the SRS");
+}
+
+g16_error open_into(g16_srs *out, const char *path, const g16_srs_options &options, bool cache) {
+  if (out) out->handle = nullptr;
+  return guarded([&] {
+    required(out, "the place for the SRS");
+    for (const u64 word : options.reserved) {
+      if (word != 0) throw Error(G16_ERROR_ARGUMENT, "the options' reserved words are not zero");
+    }
+    out->handle = handles().add(Srs::open(required(path, "the path"), options, cache));
+  });
+}
+
+}  // namespace
+
+g16_error create_SRS(g16_srs *out, const char *path, bool cache) {
+  return open_into(out, path, {}, cache);
+}
+
+g16_error g16_open_srs(g16_srs *out, const char *path, const g16_srs_options *options) {
+  return open_into(out, path, options ? *options : g16_srs_options{}, false);
+}
+
+g16_srs clone_SRS(const g16_srs *srs) {
+  g16_srs clone{};
+  silenced([&] { clone.handle = handles().add(find(srs)); });
+  return clone;
+}
+
+void evict_SRS(const g16_srs *srs) {
+  silenced([&] { find(srs)->evict(); });
+}
+
+void drop_SRS(g16_srs *srs) {
+  if (!srs) return;
+  silenced([&] { handles().remove(std::exchange(srs->handle, nullptr), "the SRS"); });
+}
+
+g16_error g16_wait_for_load(const g16_srs *srs, double seconds, g16_load_progress *progress) {
+  return guarded([&] { *required(progress, "progress") = find(srs)->wait_for_load(seconds); });
+}
+
+g16_error g16_read_params_info(const char *path, g16_params_info *info) {
+  return guarded([&] {
+    const ParamsFile file(required(path, "the path"));
+    const auto &points = file.shape().points;
+    *required(info, "info") = {file.shape().inputs, points[kH],  points[kL],            points[kA],
+                               points[kB1],         file.size(), file.trailing_bytes(), {}};
+  });
+}

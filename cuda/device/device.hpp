@@ -1,0 +1,86 @@
+// The narrow seam between the prover and a back end.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "device/arena.hpp"
+#include "device/tuning.hpp"
+#include "kernels/kernel.hpp"
+
+namespace g16 {
+
+// Keys and values to be sorted, and as much room again. A sort may swap the two.
+struct PairBuffers {
+  u32 *keys, *values, *spare_keys, *spare_values;
+
+  static PairBuffers take(Arena &arena, size_t count) {
+    return {arena.take<u32>(count), arena.take<u32>(count), arena.take<u32>(count),
+            arena.take<u32>(count)};
+  }
+};
+
+// Memory that frees itself.
+using Block = std::unique_ptr<u8, std::function<void(u8 *)>>;
+
+// Writes `bytes` bytes from `offset` of some source to `out`. Called on several threads at once.
+using Reader = std::function<void(void *out, size_t offset, size_t bytes)>;
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual Tuning tuning() const = 0;
+  virtual size_t free_bytes() = 0;
+
+  // Both throw G16_ERROR_MEMORY. Host memory is pinned where that helps and can be had.
+  virtual Block allocate(size_t bytes) = 0;
+  virtual Block allocate_host(size_t bytes) = 0;
+
+  // Uploads return when they are done. Any thread may upload at any time; they are not ordered with
+  // the queue below, so the target must not be in use there.
+  virtual void upload(void *target, const void *source, size_t bytes) = 0;
+  virtual void upload_from(void *target, size_t bytes, const Reader &read) = 0;
+
+  // The queue. One thread uses it at a time. Work runs in order, perhaps after the call returns.
+  void run(const Kernel &kernel, size_t indices);
+  void sort(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare);
+  virtual void exclusive_sum(u32 *values, u32 count, Arena spare) = 0;
+  virtual void fill(void *target, u8 byte, size_t bytes) = 0;
+
+  // These wait for the queue.
+  virtual void wait() = 0;
+  virtual void download(void *target, const void *source, size_t bytes) = 0;
+  virtual double seconds_for(const std::function<void()> &work) = 0;
+
+  template <class T>
+  T read(const T *source) {
+    T value;
+    download(&value, source, sizeof value);
+    return value;
+  }
+
+  // If PYSUPRASEAL_PROFILE is set, prints each kernel's time since the last report.
+  void report_profile();
+
+ protected:
+  Device();
+
+  virtual void launch(const Kernel &kernel, u32 indices) = 0;
+  virtual void sort_pairs(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare) = 0;
+
+ private:
+  struct Cost {
+    size_t calls;
+    double seconds;
+  };
+
+  void profile(const char *name, const std::function<void()> &work);
+
+  bool profiling_;
+  std::map<std::string, Cost> costs_;
+};
+
+}  // namespace g16

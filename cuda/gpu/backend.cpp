@@ -1,0 +1,208 @@
+// The GPU back end: one stream for the queue, and one for uploads.
+#include "device/backend.hpp"
+
+#include <cstring>
+#include <optional>
+
+#include "device/host_memory.hpp"
+#include "gpu/launch.hpp"
+#include "gpu/tuning.hpp"
+#include "gpu/uploader.hpp"
+
+namespace g16 {
+namespace gpu {
+namespace {
+
+constexpr double kSpinSeconds = 2e-3;
+constexpr const char *kCpuAdvice = " Set PYSUPRASEAL_BACKEND=cpu to prove, slowly, without a GPU.";
+
+cudaDeviceProp properties_of(int index) {
+  cudaDeviceProp properties;
+  check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
+  return properties;
+}
+
+// Memory may be dropped on a caller's thread, whose current GPU is not ours to change.
+Block own(void *memory, int index, cudaError_t (*release)(void *)) {
+  return Block(static_cast<u8 *>(memory), [=](u8 *block) {
+    const auto on_its_gpu = [=] { cudaSetDevice(index), release(block); };
+    try {
+      std::thread(on_its_gpu).join();
+    } catch (const std::exception &) {
+      on_its_gpu();
+    }
+  });
+}
+
+// Only the library's own threads call this class, so it may make its GPU current.
+class GpuDevice final : public Device {
+ public:
+  explicit GpuDevice(int index) : index_(index), tuning_(tuning_for(index)) {}
+
+  Tuning tuning() const override { return tuning_; }
+
+  size_t free_bytes() override {
+    enter();
+    size_t free, total;
+    check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+    return free;
+  }
+
+  Block allocate(size_t bytes) override {
+    enter();
+    void *memory;
+    check(cudaMalloc(&memory, bytes), "allocating GPU memory");
+    return own(memory, index_, cudaFree);
+  }
+
+  Block allocate_host(size_t bytes) override {
+    select();
+    void *memory;
+    if (cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) == cudaSuccess) {
+      return own(memory, index_, cudaFreeHost);
+    }
+    cudaGetLastError();
+    return allocate_pageable(bytes);
+  }
+
+  void upload(void *target, const void *source, size_t bytes) override {
+    enter().uploader.upload(target, source, bytes);
+  }
+
+  void upload_from(void *target, size_t bytes, const Reader &read) override {
+    enter().uploader.upload_from(target, bytes, read);
+  }
+
+  void exclusive_sum(u32 *values, u32 count, Arena spare) override {
+    check_launch(gpu::exclusive_sum(values, count, spare, queue()));
+  }
+
+  void fill(void *target, u8 byte, size_t bytes) override {
+    check(cudaMemsetAsync(target, byte, bytes, queue()), "filling memory");
+  }
+
+  void wait() override {
+    Context &context = enter();
+    record_and_wait(context.drained, context.queue);
+  }
+
+  void download(void *target, const void *source, size_t bytes) override {
+    wait();  // a copy to pageable memory would spin until then
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, queue()), "downloading");
+    wait();
+  }
+
+  double seconds_for(const std::function<void()> &work) override {
+    const Stream &stream = enter().queue;
+    const Event began = make_event(cudaEventDefault), ended = make_event(cudaEventDefault);
+    record(began, stream);
+    work();
+    record_and_wait(ended, stream);
+    float milliseconds;
+    check(cudaEventElapsedTime(&milliseconds, began.get(), ended.get()), "reading a timer");
+    return milliseconds / 1e3;
+  }
+
+ private:
+  struct Context {
+    Context(Device &device, int index) : uploader(device, index) {}
+
+    Stream queue = make_stream();
+    Event drained = make_event();
+    Uploader uploader;
+  };
+
+  void select() const { check(cudaSetDevice(index_), "selecting the GPU"); }
+
+  // Makes the context at first use, so that a GPU that is never chosen gets none.
+  Context &enter() {
+    select();
+    const std::lock_guard lock(context_mutex_);
+    if (!context_) context_.emplace(*this, index_);
+    return *context_;
+  }
+
+  cudaStream_t queue() { return enter().queue.get(); }
+
+  static void record_and_wait(const Event &event, const Stream &stream) {
+    try {
+      record(event, stream);
+      wait_for(event, kSpinSeconds, "running kernels");
+    } catch (...) {
+      cudaStreamSynchronize(stream.get());  // the memory is about to be reused
+      throw;
+    }
+  }
+
+  void launch(const Kernel &kernel, u32 indices) override {
+    check_launch(std::visit(
+        [&](const auto &family) { return gpu::launch(family, indices, queue()); }, kernel));
+  }
+
+  void sort_pairs(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare) override {
+    check_launch(gpu::sort_pairs(pairs, count, key_bits, spare, queue()));
+  }
+
+  void check_launch(cudaError_t status) const {
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+      const cudaDeviceProp gpu = properties_of(index_);
+      throw Error(G16_ERROR_NO_DEVICE, "this build has no code for GPU ", index_, " (", gpu.name,
+                  ", compute capability ", gpu.major, ".", gpu.minor,
+                  "); build it with CUDA_ARCHS=", gpu.major, gpu.minor);
+    }
+    check(status, "launching a kernel");
+  }
+
+  const int index_;
+  const Tuning tuning_;
+  std::mutex context_mutex_;
+  std::optional<Context> context_;
+};
+
+class GpuBackend final : public Backend {
+ public:
+  int device_count() const override {
+    int count = 0, driver = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess && count > 0) return count;
+    cudaGetLastError();
+    cudaDriverGetVersion(&driver);
+    if (status == cudaSuccess || status == cudaErrorNoDevice) {
+      throw Error(G16_ERROR_NO_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES.", kCpuAdvice);
+    }
+    if (driver == 0) {
+      throw Error(G16_ERROR_NO_DEVICE, "no GPU: no NVIDIA driver was found.", kCpuAdvice);
+    }
+    if (status == cudaErrorInsufficientDriver) {
+      throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: the driver serves CUDA ", driver / 1000, ".",
+                  driver % 1000 / 10, ", and this library was built with CUDA ",
+                  CUDART_VERSION / 1000, ". Update the driver, or build with an older nvcc.");
+    }
+    throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: ", cudaGetErrorString(status), ".", kCpuAdvice);
+  }
+
+  g16_device_info describe(int index) const override {
+    const cudaDeviceProp gpu = properties_of(index);
+    g16_device_info info{};
+    std::memcpy(info.name, gpu.name, sizeof info.name - 1);
+    info.memory_bytes = gpu.totalGlobalMem;
+    info.processors = gpu.multiProcessorCount;
+    info.compute_capability = 10 * gpu.major + gpu.minor;
+    std::memcpy(info.uuid, gpu.uuid.bytes, sizeof info.uuid);
+    return info;
+  }
+
+  std::unique_ptr<Device> open(int index) const override {
+    return std::make_unique<GpuDevice>(index);
+  }
+};
+
+}  // namespace
+}  // namespace gpu
+
+const Backend &gpu_backend() {
+  static const gpu::GpuBackend backend;
+  return backend;
+}
+
+}  // namespace g16

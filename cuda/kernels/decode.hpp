@@ -1,0 +1,63 @@
+// Decodes and checks the points of a parameter file where they lie.
+#pragma once
+
+#include "curve/encoding.hpp"
+#include "kernels/traits.hpp"
+
+namespace g16 {
+
+struct DecodeReport {
+  static constexpr u32 kFaultBits = 3;
+
+  u64 fault;  // the least of (point index << kFaultBits | PointFault), or kNoFault
+  u64 checksum;
+};
+
+// Each index takes kRun points. The checksum is a sum of keyed hashes of (position, bytes), so it
+// does not depend on how a section is cut up. It tells a changed file; it is no signature.
+template <class F>
+struct DecodePoints : CurveKernel<F> {
+  static constexpr const char *kName = sizeof(F) == sizeof(Fp) ? "decode_g1" : "decode_g2";
+  static constexpr u32 kRun = 8;
+  Affine<F> *points;
+  u32 count;
+  u64 first_position, key;
+  DecodeReport *report;
+
+  G16_INLINE void operator()(u32 index) const {
+    u64 checksum = 0;
+    G16_NO_UNROLL
+    for (u32 at = index * kRun; at < lesser(count, (index + 1) * kRun); at++) {
+      const u64 position = first_position + at;
+      Affine<F> point = points[at];
+      checksum += absorb(absorb(stir(key + position), point.x), point.y);
+      const PointFault fault = decode_in_place(point);
+      if (fault != PointFault::kNone) {
+        atomic_min(&report->fault, position << DecodeReport::kFaultBits | u64(fault));
+      }
+      points[at] = point;
+    }
+    atomic_add(&report->checksum, checksum);
+  }
+
+ private:
+  G16_INLINE static u64 stir(u64 state) {
+    constexpr u64 kGoldenRatio = 0x9e3779b97f4a7c15;
+    state = (state ^ state >> 32) * kGoldenRatio;
+    return (state ^ state >> 29) * kGoldenRatio;
+  }
+
+  G16_INLINE static u64 absorb(u64 state, const Fp &element) {
+    G16_UNROLL
+    for (int i = 0; i < Fp::Plain::kWords; i += 2) {
+      state = stir(state ^ (u64(element.value.word(i + 1)) << 32 | element.value.word(i)));
+    }
+    return state;
+  }
+
+  G16_INLINE static u64 absorb(u64 state, const Fp2 &element) {
+    return absorb(absorb(state, element.c0), element.c1);
+  }
+};
+
+}  // namespace g16

@@ -1,0 +1,26 @@
+// Every kernel that a back end must be able to run.
+#pragma once
+
+#include <variant>
+
+#include "kernels/bucket_fold.hpp"
+#include "kernels/bucket_tree.hpp"
+#include "kernels/decode.hpp"
+#include "kernels/ntt.hpp"
+#include "kernels/witness.hpp"
+
+namespace g16 {
+
+using ScalarKernel =
+    std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass, CombineQuotient,
+                 ClassifyValues, PackKinds, CountTerms, ListTerms, ListDigits, FindBuckets,
+                 RankBuckets>;
+
+template <class F>
+using PointKernel = std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>,
+                                 FoldBuckets<F>, CollectFolds<F>>;
+
+// In families, which the GPU back end compiles apart.
+using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;
+
+}  // namespace g16

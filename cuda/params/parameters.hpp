@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "device/device.hpp"
+#include "params/params_file.hpp"
+
+namespace g16 {
+
+// How much of a device a circuit may take, and for how long after its last proof.
+struct MemoryPolicy {
+  size_t limit_bytes;  // 0 for none
+  double idle_seconds;
+};
+
+// A circuit's bases. Each read of a section is decoded and checked on a device, and compared with
+// the first. The host keeps a copy only of sections that some device had to stream.
+class Parameters {
+ public:
+  Parameters(const std::string &path, MemoryPolicy policy);
+
+  const ParamsFile &file() const { return file_; }
+  const Shape &shape() const { return file_.shape(); }
+  const MemoryPolicy &policy() const { return policy_; }
+  u64 id() const { return id_; }
+
+  // Both use the device's queue, and wait for it.
+  void load_to_device(Query query, Device &device, u8 *target, Arena scratch);
+  const u8 *host_copy(Query query, Device &device, Arena scratch);
+
+  size_t checked_bytes() const;
+
+  // Makes any load that is running, or still to come, give up.
+  void abandon() { abandoned_ = true; }
+  void throw_if_abandoned() const;
+
+ private:
+  struct Section {
+    std::mutex mutex;
+    std::optional<u64> checksum;
+    Block host_copy;
+    std::atomic<size_t> checked_bytes{0};
+  };
+
+  void decode(Query query, Device &device, u8 *device_target, u8 *host_target, Arena scratch);
+
+  const ParamsFile file_;
+  const MemoryPolicy policy_;
+  const u64 id_, checksum_key_;
+  PerQuery<Section> sections_;
+  std::atomic<bool> abandoned_{false};
+};
+
+}  // namespace g16

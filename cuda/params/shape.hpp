@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+#include "curve/point.hpp"
+
+namespace g16 {
+
+// The vectors of bases, in the file's order.
+enum Query { kH, kL, kA, kB1, kB2 };
+constexpr std::array kQueries{kH, kL, kA, kB1, kB2};
+
+template <class T>
+using PerQuery = std::array<T, kQueries.size()>;
+
+// In the file and in memory alike.
+constexpr size_t point_bytes(Query query) {
+  return query == kB2 ? sizeof(Affine<Fp2>) : sizeof(Affine<Fp>);
+}
+
+constexpr const char *section_name(Query query) {
+  return PerQuery<const char *>{"h", "l", "a", "b_g1", "b_g2"}[query];
+}
+
+// The sizes of a circuit, as its parameters give them.
+struct Shape {
+  static constexpr size_t kMostPoints = size_t(1) << 30;
+
+  size_t inputs;
+  PerQuery<size_t> points;
+
+  size_t domain() const { return points[kH] + 1; }
+  u32 log_domain() const { return floor_log2(u32(domain())); }
+  size_t aux() const { return points[kL]; }
+  size_t bytes(Query query) const { return points[query] * point_bytes(query); }
+
+  // On a device the witness is one vector in words of 64 values: the inputs, zeros up to a whole
+  // word, and aux. Aux's bitmaps then need no shifting.
+  size_t input_words() const { return divide_up(inputs, 64); }
+  size_t witness_words() const { return input_words() + divide_up(aux(), 64); }
+};
+
+}  // namespace g16

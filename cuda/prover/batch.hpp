@@ -1,0 +1,30 @@
+#pragma once
+
+#include "prover/pending_proof.hpp"
+#include "prover/srs.hpp"
+
+namespace g16 {
+
+// The proofs of one call, between start and finish.
+class Batch {
+ public:
+  struct Request {
+    const g16_assignment *assignments;
+    const g16_scalar *r, *s;
+    size_t count;
+    Turnstile *mutex;  // may be null
+    int gpu;           // -1 for any
+  };
+
+  // Checks the whole request, then does the devices' part. Nothing of the request is kept.
+  Batch(std::shared_ptr<Srs> srs, const Request &request);
+
+  // Writes nothing unless every proof is good. `timings` may be null.
+  void finish(g16_proof *proofs, g16_timings *timings);
+
+ private:
+  std::shared_ptr<Srs> srs_;
+  std::vector<PendingProof> proofs_;
+};
+
+}  // namespace g16

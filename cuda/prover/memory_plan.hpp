@@ -1,0 +1,44 @@
+// What lives where on a device. A plan is a pure function of sizes and a budget.
+#pragma once
+
+#include "device/tuning.hpp"
+#include "params/shape.hpp"
+
+namespace g16 {
+
+struct MemoryPlan {
+  // An overlapped workspace is: a, b, c, the witness, h, scratch. Every base is resident, and the
+  // next proof uploads into the first four while this one's sum over h runs.
+  //
+  // A compact one is two vectors and scratch. Once h has replaced a, all the rest becomes two
+  // staging areas and scratch, and the sums run in `slices` steps, each uploading the next one's
+  // witness values and streamed bases.
+  bool overlapped;
+  PerQuery<bool> resident;
+  size_t slices;
+  size_t workspace_bytes;
+  size_t total_bytes;
+
+  bool streams_witness_bases() const {
+    return !(resident[kL] && resident[kA] && resident[kB1] && resident[kB2]);
+  }
+};
+
+// The most that one of `slices` steps covers.
+struct SliceSize {
+  SliceSize(const Shape &shape, size_t slices);
+
+  size_t witness_words;
+  PerQuery<size_t> points;
+};
+
+size_t least_budget(const Shape &shape, const Tuning &tuning);
+
+// The budget is at least `least_budget`.
+MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning);
+
+// What to plan for, given the bytes that are free or already ours, and a limit (0 for none). Leaves
+// headroom for other programs unless the proof needs it. Throws if even that is too little.
+size_t choose_budget(const Shape &shape, size_t available, size_t limit, const Tuning &tuning);
+
+}  // namespace g16

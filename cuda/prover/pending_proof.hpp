@@ -1,0 +1,21 @@
+#pragma once
+
+#include "algorithms/bit_sums.hpp"
+#include "params/params_file.hpp"
+
+namespace g16 {
+
+// One proof between start and finish: what the device summed, and the blinding scalars.
+struct PendingProof {
+  BitSums<Fp> h_and_l, a, b_g1;
+  BitSums<Fp2> b_g2;
+  Fr r{}, s{};
+  g16_timings timings{};
+
+  ~PendingProof();
+
+  // Throws if a point of the proof is not on its curve.
+  g16_proof finish(const BlindingKey &key) const;
+};
+
+}  // namespace g16

@@ -1,0 +1,132 @@
+#include "prover/residency.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace g16 {
+
+const Stage *Residency::stage_for(const Parameters &params) const {
+  return stage_ && circuits_.front().id == params.id() ? &*stage_ : nullptr;
+}
+
+const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params) {
+  stage_.reset();
+  bring_to_front(params);
+  Stage stage{};
+  stage.plan = allocate_best_plan(*params);
+  stage.workspace = workspace_.get();
+  for (const Query query : kQueries) {
+    Section &section = circuits_.front().sections[query];
+    if (params->shape().points[query] == 0) continue;
+    if (!stage.plan.resident[query]) {
+      stage.bases[query] = params->host_copy(query, device_, stage.arena());
+      continue;
+    }
+    if (!section.loaded) params->load_to_device(query, device_, section.memory.get(), stage.arena());
+    section.loaded = true;
+    stage.bases[query] = section.memory.get();
+  }
+  return stage_.emplace(stage);
+}
+
+void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
+  circuits_.remove_if([](const Circuit &circuit) { return circuit.owner.expired(); });
+  const auto known = std::find_if(circuits_.begin(), circuits_.end(),
+                                  [&](const Circuit &circuit) { return circuit.id == params->id(); });
+  if (known != circuits_.end()) {
+    circuits_.splice(circuits_.begin(), circuits_, known);
+  } else {
+    circuits_.push_front({params->id(), params, params->shape(), params->policy().idle_seconds, {}});
+  }
+}
+
+// Another process may take memory between our asking and our allocating, so a failure means a
+// smaller plan.
+MemoryPlan Residency::allocate_best_plan(const Parameters &params) {
+  const Shape &shape = params.shape();
+  const Tuning tuning = device_.tuning();
+  const size_t least = least_budget(shape, tuning);
+  for (size_t ceiling = ~size_t(0);;) {
+    const size_t available = device_.free_bytes() + held_bytes();
+    const size_t budget =
+        std::min(ceiling, choose_budget(shape, available, params.policy().limit_bytes, tuning));
+    const MemoryPlan plan = plan_memory(shape, budget, tuning);
+    try {
+      allocate(plan, budget);
+      return plan;
+    } catch (const Error &error) {
+      if (error.code() != G16_ERROR_MEMORY) throw;
+      if (budget == least) {
+        throw Error(G16_ERROR_MEMORY, "this circuit needs ", least, " bytes of device memory, and ",
+                    available, " seem free, but ", error.what());
+      }
+      release_workspace();
+      ceiling = std::max(least, plan.total_bytes - plan.total_bytes / 8);
+    }
+  }
+}
+
+void Residency::allocate(const MemoryPlan &plan, size_t budget) {
+  Circuit &circuit = circuits_.front();
+  size_t missing = 0;
+  for (const Query query : kQueries) {
+    if (!plan.resident[query]) circuit.sections[query] = {};
+    if (plan.resident[query] && !circuit.sections[query].memory) missing += circuit.shape.bytes(query);
+  }
+
+  // A larger workspace stays if there is room, so that circuits take turns without allocating.
+  if (workspace_bytes_ < plan.workspace_bytes || held_bytes() + missing > budget) {
+    release_workspace();
+    missing += plan.workspace_bytes;
+  }
+  for (auto other = circuits_.rbegin(); &*other != &circuit; ++other) {
+    for (Section &section : other->sections) {
+      if (held_bytes() + missing > budget) section = {};
+    }
+  }
+
+  if (!workspace_) {
+    workspace_ = device_.allocate(plan.workspace_bytes);
+    workspace_bytes_ = plan.workspace_bytes;
+  }
+  for (const Query query : kQueries) {
+    Section &section = circuit.sections[query];
+    if (plan.resident[query] && !section.memory && circuit.shape.points[query] > 0) {
+      section.memory = device_.allocate(circuit.shape.bytes(query));
+    }
+  }
+}
+
+double Residency::release_after(double idle_seconds) {
+  const auto is_due = [&](const Circuit &circuit) {
+    return circuit.owner.expired() || circuit.idle_seconds <= idle_seconds;
+  };
+  double next = INFINITY;
+  for (auto circuit = circuits_.begin(); circuit != circuits_.end();) {
+    if (is_due(*circuit)) {
+      if (circuit == circuits_.begin()) release_workspace();
+      circuit = circuits_.erase(circuit);
+    } else {
+      next = std::min(next, circuit++->idle_seconds);
+    }
+  }
+  return next;
+}
+
+void Residency::release_workspace() {
+  stage_.reset();
+  workspace_.reset();
+  workspace_bytes_ = 0;
+}
+
+size_t Residency::held_bytes() const {
+  size_t total = workspace_bytes_;
+  for (const Circuit &circuit : circuits_) {
+    for (const Query query : kQueries) {
+      total += circuit.sections[query].memory ? circuit.shape.bytes(query) : 0;
+    }
+  }
+  return total;
+}
+
+}  // namespace g16

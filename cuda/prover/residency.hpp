@@ -1,0 +1,62 @@
+#pragma once
+
+#include <list>
+
+#include "params/parameters.hpp"
+#include "prover/memory_plan.hpp"
+
+namespace g16 {
+
+// A device that is ready for one circuit.
+struct Stage {
+  MemoryPlan plan;
+  u8 *workspace;
+  PerQuery<const u8 *> bases;  // on the device if resident, else on the host
+
+  Arena arena() const { return {workspace, plan.workspace_bytes}; }
+};
+
+// Everything that we hold on one device: a workspace, and a cache of several circuits' bases.
+// One thread uses it at a time, and only `stage_for` may run beside a proof.
+class Residency {
+ public:
+  explicit Residency(Device &device) : device_(device) {}
+
+  // Null unless the device is still set up for these parameters.
+  const Stage *stage_for(const Parameters &params) const;
+
+  // Plans from the memory that is free now, evicts what is in the way, and loads what is missing.
+  const Stage &set_up(const std::shared_ptr<Parameters> &params);
+
+  // Frees what was dropped, or may not stay for an idle time this long. Returns the idle time at
+  // which to call again, which may be infinite.
+  double release_after(double idle_seconds);
+
+ private:
+  struct Section {
+    Block memory;
+    bool loaded = false;
+  };
+
+  struct Circuit {
+    u64 id;
+    std::weak_ptr<Parameters> owner;
+    Shape shape;
+    double idle_seconds;
+    PerQuery<Section> sections;
+  };
+
+  size_t held_bytes() const;
+  void bring_to_front(const std::shared_ptr<Parameters> &params);
+  MemoryPlan allocate_best_plan(const Parameters &params);
+  void allocate(const MemoryPlan &plan, size_t budget);
+  void release_workspace();
+
+  Device &device_;
+  std::list<Circuit> circuits_;  // the last used is first
+  Block workspace_;
+  size_t workspace_bytes_ = 0;
+  std::optional<Stage> stage_;  // of the first circuit
+};
+
+}  // namespace g16

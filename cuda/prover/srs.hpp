@@ -1,0 +1,34 @@
+#pragma once
+
+#include <future>
+
+#include "prover/station.hpp"
+
+namespace g16 {
+
+// Parameters on a back end, which load in the background from the moment they are opened.
+class Srs {
+ public:
+  // With `cache`, an unchanged file gives the same object until it is evicted.
+  static std::shared_ptr<Srs> open(const std::string &path, const g16_srs_options &options,
+                                   bool cache);
+
+  Srs(int backend, std::shared_ptr<Parameters> params, Station &first_station);
+  ~Srs();
+
+  void evict() const;
+
+  int backend() const { return backend_; }
+  const std::shared_ptr<Parameters> &params() const { return params_; }
+
+  // Throws the background load's error, if it had one.
+  g16_load_progress wait_for_load(double seconds) const;
+
+ private:
+  const int backend_;
+  const std::vector<Station *> &stations_;
+  std::shared_ptr<Parameters> params_;
+  std::shared_future<void> load_;
+};
+
+}  // namespace g16

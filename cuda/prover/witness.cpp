@@ -1,0 +1,146 @@
+#include "prover/witness.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "prover/memory_plan.hpp"
+
+namespace g16 {
+namespace {
+
+// The values that some words cover, out of `count`.
+Range values_of(Range words, size_t count) {
+  return {std::min(words.begin * 64, count), std::min(words.end * 64, count)};
+}
+
+u64 mask_of_word(size_t word, size_t bit_length) {
+  return bit_length - word * 64 >= 64 ? ~u64(0) : (u64(1) << bit_length % 64) - 1;
+}
+
+size_t set_bits_in(const u64 *bitmap, Range words, size_t bit_length) {
+  if (words.size() == 0) return 0;
+  const size_t last = words.end - 1;
+  size_t total = count_ones(bitmap[last] & mask_of_word(last, bit_length));
+  for (size_t word = words.begin; word < last; word++) total += count_ones(bitmap[word]);
+  return total;
+}
+
+void require_pointer(const void *pointer, size_t count, const char *name) {
+  if (count > 0 && !pointer) throw Error(G16_ERROR_ASSIGNMENT, name, " is null");
+  if (count > 0 && reinterpret_cast<uintptr_t>(pointer) % alignof(u64) != 0) {
+    throw Error(G16_ERROR_ASSIGNMENT, name, " is not aligned to 8 bytes");
+  }
+}
+
+void require_count(size_t given, size_t expected, const char *what) {
+  if (given == expected) return;
+  throw Error(G16_ERROR_ASSIGNMENT, "the assignment has ", given, " ", what,
+              ", and the parameters are for ", expected);
+}
+
+void check_density(const g16_density &density, size_t variables, const char *name) {
+  if (density.bit_length != variables) {
+    throw Error(G16_ERROR_ASSIGNMENT, name, " has ", density.bit_length, " bits for ", variables,
+                " variables");
+  }
+  require_pointer(density.words, variables, name);
+  const size_t counted = set_bits_in(density.words, {0, divide_up(variables, 64)}, variables);
+  if (counted != density.set_bits) {
+    throw Error(G16_ERROR_ASSIGNMENT, name, " has ", counted, " bits set, but is said to have ",
+                density.set_bits);
+  }
+}
+
+void check(const g16_assignment &given, const Shape &shape) {
+  require_count(given.input_count, shape.inputs, "inputs");
+  require_count(given.aux_count, shape.aux(), "aux values");
+  if (given.constraint_count > shape.domain()) {
+    throw Error(G16_ERROR_ASSIGNMENT, "the assignment has ", given.constraint_count,
+                " constraints, and the parameters are for at most ", shape.domain());
+  }
+  require_pointer(given.a, given.constraint_count, "a");
+  require_pointer(given.b, given.constraint_count, "b");
+  require_pointer(given.c, given.constraint_count, "c");
+  require_pointer(given.inputs, given.input_count, "inputs");
+  require_pointer(given.aux, given.aux_count, "aux");
+  check_density(given.a_aux, given.aux_count, "a_aux_density");
+  check_density(given.b_input, given.input_count, "b_input_density");
+  check_density(given.b_aux, given.aux_count, "b_aux_density");
+  require_count(given.input_count + given.a_aux.set_bits, shape.points[kA], "variables in A");
+  require_count(given.b_input.set_bits + given.b_aux.set_bits, shape.points[kB1], "variables in B");
+}
+
+}  // namespace
+
+Witness::Witness(const g16_assignment &assignment, const Shape &shape)
+    : assignment_(assignment), shape_(shape) {
+  check(assignment, shape);
+  for (size_t word = 0; word < shape.input_words(); word++) {
+    a_inputs_.push_back(mask_of_word(word, shape.inputs));
+    b_inputs_.push_back(a_inputs_.back() & assignment.b_input.words[word]);
+  }
+}
+
+Range Witness::input_words(Range words) const {
+  return {std::min(words.begin, shape_.input_words()), std::min(words.end, shape_.input_words())};
+}
+
+// Counted from the start of aux.
+Range Witness::aux_words(Range words) const {
+  const Range inputs = input_words(words);
+  return {words.begin - inputs.begin, words.end - inputs.end};
+}
+
+size_t Witness::bases_in(Query query, Range words) const {
+  if (query == kL) return values_of(aux_words(words), shape_.aux()).size();
+  if (words.size() == shape_.witness_words()) return shape_.points[query];
+  const bool in_a = query == kA;
+  return set_bits_in((in_a ? a_inputs_ : b_inputs_).data(), input_words(words), shape_.inputs) +
+         set_bits_in((in_a ? assignment_.a_aux : assignment_.b_aux).words, aux_words(words),
+                     shape_.aux());
+}
+
+std::vector<Slice> Witness::slices(size_t count) const {
+  const SliceSize most(shape_, count);
+  std::vector<Slice> slices;
+  for (Slice slice{}; slices.size() < count; slices.push_back(slice)) {
+    const auto advance = [](Range &range, size_t step) { range = {range.end, range.end + step}; };
+    advance(slice.words, std::min(most.witness_words, shape_.witness_words() - slice.words.end));
+    advance(slice.bases[kH], std::min(most.points[kH], shape_.points[kH] - slice.bases[kH].end));
+    for (const Query query : {kL, kA, kB1}) advance(slice.bases[query], bases_in(query, slice.words));
+    slice.bases[kB2] = slice.bases[kB1];
+  }
+  return slices;
+}
+
+void Witness::upload(Device &device, Range words, const WitnessBuffers &buffers) const {
+  const Range head = input_words(words), tail = aux_words(words);
+  if (head.size() > 0) {
+    const Range inputs = values_of(head, shape_.inputs);
+    std::vector<g16_scalar> padded(head.size() * 64);
+    std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
+    device.upload(buffers.values, padded.data(), padded.size() * sizeof(Fr));
+    device.upload(buffers.a_density, &a_inputs_[head.begin], head.size() * sizeof(u64));
+    device.upload(buffers.b_density, &b_inputs_[head.begin], head.size() * sizeof(u64));
+  }
+  if (tail.size() > 0) {
+    const Range aux = values_of(tail, shape_.aux());
+    const size_t bytes = tail.size() * sizeof(u64);
+    device.upload(buffers.values + head.size() * 64, assignment_.aux + aux.begin,
+                  aux.size() * sizeof(Fr));
+    device.upload(buffers.a_density + head.size(), assignment_.a_aux.words + tail.begin, bytes);
+    device.upload(buffers.b_density + head.size(), assignment_.b_aux.words + tail.begin, bytes);
+  }
+}
+
+u32 Witness::value_count(Range words) const {
+  return u32(values_of(words, shape_.input_words() * 64 + shape_.aux()).size());
+}
+
+std::string Witness::name_of(size_t position) const {
+  const size_t first_aux = shape_.input_words() * 64;
+  return position < first_aux ? "inputs[" + std::to_string(position) + "]"
+                              : "aux[" + std::to_string(position - first_aux) + "]";
+}
+
+}  // namespace g16
