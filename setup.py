@@ -11,6 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 LIBRARY = "libgroth16_cuda.so"
 HEADER = "include/groth16_cuda.h"
+WARNINGS = ["-Wall", "-Wextra", *(["-Werror"] if os.environ.get("WERROR") else [])]
 
 
 def make_library(folder: Path) -> None:
@@ -46,13 +47,7 @@ def extension(name: str) -> Extension:
         depends=[HEADER],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
-        extra_compile_args=[
-            "-O3",
-            "-g0",
-            "-Wall",
-            "-Wextra",
-            *(["-Werror"] * ("CI" in os.environ)),
-        ],
+        extra_compile_args=["-O3", "-g0", *WARNINGS],
     )
 
 

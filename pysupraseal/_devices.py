@@ -80,8 +80,7 @@ def resolve(device: str, *, warn: bool = False) -> Target:
         return Target("cpu")
     if device == "auto" and (reason := why_no_gpu()):
         if warn and _warned.acquire(blocking=False):
-            message = f"taking the CPU, which is far slower than a GPU: {reason}"
-            warnings.warn(message, NoGpuWarning, stacklevel=3)
+            warnings.warn(f"taking the CPU; {reason}", NoGpuWarning, stacklevel=3)
         return Target("cpu")
     count, index = library().device_count("cuda"), int(device.partition(":")[2] or ALL_GPUS)
     if index >= count:

@@ -22,6 +22,8 @@ DAMAGE = (
     ValueError,
     EOFError,
     RuntimeError,
+    OverflowError,
+    TypeError,
     SyntaxError,
     TokenError,
     zipfile.BadZipFile,
@@ -48,6 +50,8 @@ def write(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
 
 def read(file: BinaryIO, keys: Collection[str], *, mapped: bool) -> dict[str, NDArray[Any]]:
     """With `mapped`, only the members that are compressed or unaligned are read into memory."""
+    if not file.seekable():
+        raise ValueError("an .npz cannot be read from a pipe")
     with zipfile.ZipFile(file) as archive:
         if missing := [key for key in keys if f"{key}.npy" not in archive.namelist()]:
             raise ValueError(f"it lacks {', '.join(missing)}")

@@ -211,7 +211,7 @@ def _finish(
     except ValueError as error:
         # The library checks that bases are on the curve, but not that they are in the subgroup.
         raise ParamsError(f"a point of the proof {error}, so {params.path} is unsound") from None
-    if key and proofs and (failed := invalid_partitions(key, proofs, statements)):
+    if key and (failed := invalid_partitions(key, proofs, statements)):
         which = "the proof" if len(proofs) == 1 else f"in this batch, proof {failed[0]}"
         raise VerificationError(
             f"{which} does not verify: the assignment does not satisfy the circuit of "

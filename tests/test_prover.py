@@ -42,7 +42,6 @@ def test_a_batch_keeps_its_order(prover, circuit):
     witnesses, r, s = [Witness(circuit, seed) for seed in range(3)], [1, 2, 3], [4, 5, 6]
     proofs = prover.prove_batch((w.assignment for w in witnesses), r=r, s=s)
     assert proofs == list(map(Witness.proof, witnesses, r, s))
-    assert prover.prove_batch([]) == []
 
 
 def test_a_proof_tells_its_stages(prover, witness):
@@ -164,6 +163,7 @@ def test_bad_arguments_of_a_call_are_refused(prover, witness):
         (lambda: prover.prove(assignment, mutex=object()), "must be a GpuMutex"),
         (lambda: prover.prove([assignment]), "expected an Assignment, not list"),
         (lambda: prover.prove_batch(assignment), "expected a list"),
+        (lambda: prover.prove_batch([]), "no assignments"),
         (lambda: prover.prove_batch([assignment], r=[1, 2]), "2 values for 1 assignments"),
         (lambda: prover.prove_batch([assignment], r=1), "sequence of integers"),
     ]:

@@ -53,7 +53,7 @@ def bench(
     vram_limit: VramLimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Time synthetic proofs at Filecoin's sizes, each checked against the exact answer."""
+    """Time and check synthetic proofs of Filecoin's sizes."""
     shape, folder = _shape(name, shrink), folder or Path(tempfile.gettempdir())
     if not folder.is_dir():
         raise ArgumentError(f"--dir names {folder}, which is not a folder")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal import MODULUS, Prover, VerificationError, verify
+from pysupraseal import MODULUS, ArgumentError, Prover, VerificationError, verify
 from pysupraseal._cli.options import DeviceOption, JsonOption
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
@@ -26,7 +26,9 @@ def demo(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make parameters for a small circuit, prove it and verify the proof."""
+    """Set up a small circuit, prove it and verify the proof."""
+    if keep and keep.exists() and not keep.is_dir():
+        raise ArgumentError(f"--keep names {keep}, which is not a folder")
     target = resolve(device, warn=True)
     system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
     assignment, seconds = system.assignment(), {}

@@ -34,7 +34,7 @@ def _start_loading(params: Params, device: str) -> Prover:
 
 
 def inspect(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="A .params or .vk file.")],
+    path: Annotated[Path, typer.Argument(help="A .params or .vk file.")],
     points: Annotated[
         bool,
         typer.Option(

@@ -36,7 +36,8 @@ def format_seconds(seconds: float) -> str:
 
 
 def format_device(target: Target) -> str:
-    return f"{target} ({describe(target).name})"
+    device = describe(target)
+    return f"{target} ({device.name if device.uuid else f'{device.processors} threads'})"
 
 
 class Activity:
@@ -44,7 +45,7 @@ class Activity:
 
     def __init__(self, display: progress.Progress) -> None:
         self._display = display
-        self._task = display.add_task("", total=None)
+        self._task = display.add_task("", visible=False)
 
     def step(self, label: str) -> Progress:
         """Replaces the line. Its bar pulses until the returned function is called."""

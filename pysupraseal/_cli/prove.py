@@ -25,9 +25,9 @@ def _refuse_overwriting(sources: list[Path], outputs: list[Path]) -> None:
 
 
 def prove(
-    params_path: Annotated[Path, typer.Argument(metavar="PARAMS", help="The .params file.")],
-    assignment_paths: Annotated[
-        list[Path], typer.Argument(metavar="ASSIGNMENT...", help="An .npz file for each partition.")
+    params_file: Annotated[Path, typer.Argument(help="The .params file.")],
+    assignment_files: Annotated[
+        list[Path], typer.Argument(help="An .npz file for each partition.")
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="Gets 192 bytes for each partition, in order.")
@@ -43,15 +43,15 @@ def prove(
     """Prove one assignment, or several as one batch."""
     limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
     outputs = [output, inputs_output] if inputs_output else [output]
-    _refuse_overwriting([params_path, *assignment_paths], outputs)
-    params, target = Params(params_path), resolve(device, warn=True)
+    _refuse_overwriting([params_file, *assignment_files], outputs)
+    params, target = Params(params_file), resolve(device, warn=True)
 
     with ExitStack() as stack:
         # Opened first, so that a wrong folder does not cost a proof.
         files = [stack.enter_context(writing(path)) for path in outputs]
         shown = stack.enter_context(activity())
         shown.step("Reading assignments")
-        assignments = [Assignment.load(path, mmap=True) for path in assignment_paths]
+        assignments = [Assignment.load(path, mmap=True) for path in assignment_files]
         if inputs_output:
             files[1].write(format_inputs([each.public_inputs for each in assignments]))
         began, progress = time.perf_counter(), shown.step("Loading parameters")

@@ -11,10 +11,8 @@ from pysupraseal._verifier import invalid_partitions
 
 
 def verify(
-    key_path: Annotated[Path, typer.Argument(metavar="KEY", help="A .vk or .params file.")],
-    proof_path: Annotated[
-        Path, typer.Argument(metavar="PROOF", help="192 bytes for each partition, or their hex.")
-    ],
+    key_file: Annotated[Path, typer.Argument(help="A .vk or .params file.")],
+    proof_file: Annotated[Path, typer.Argument(help="192 bytes for each partition, or their hex.")],
     inputs: Annotated[
         Path | None,
         typer.Option(help="The public inputs without the constant one, as JSON or plain text."),
@@ -24,11 +22,11 @@ def verify(
     """Check a proof. Exits with 0 if it is valid, and with 1 if it is not."""
     with activity() as shown:
         shown.step("Verifying")
-        proofs, key = read_proofs(proof_path), VerifyingKey(key_path)
+        proofs, key = read_proofs(proof_file), VerifyingKey(key_file)
         count = key.public_input_count
         if count and not inputs:
             raise ArgumentError(
-                f"give --inputs: the number of public inputs in {key_path} is {count}"
+                f"give --inputs: the number of public inputs in {key_file} is {count}"
             )
         statements = read_inputs(inputs, len(proofs), count) if inputs else [[] for _ in proofs]
         invalid = invalid_partitions(key, proofs, statements)

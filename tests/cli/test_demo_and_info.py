@@ -11,6 +11,10 @@ def test_the_demos_files_verify(device, tmp_path):
     assert command("verify", key, proof, "--inputs", inputs).code == 1
 
 
+def test_the_demo_keeps_its_files_in_a_folder_only():
+    assert "not a folder" in command("demo", "--keep", __file__).refusal()
+
+
 def test_without_a_gpu_the_demo_says_so_in_one_line():
     outcome = python_without_gpu("-m", "pysupraseal", "demo")
     assert outcome.code == 0
