@@ -30,7 +30,7 @@ class BuildWithLibrary(build_ext):
         super().run()
         if self.inplace or self.editable_mode:
             # The package loads the checkout's own library, whose flags are the developer's choice.
-            if not Path("build", LIBRARY).exists():
+            if not (Path("build", LIBRARY).exists() or os.environ.get("PYSUPRASEAL_LIBRARY")):
                 make_library(Path("build"))
             return
         folder = Path(self.build_temp, "library")
