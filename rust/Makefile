@@ -4,6 +4,8 @@
 PYSUPRASEAL_LIB_DIR ?= ../build
 override PYSUPRASEAL_LIB_DIR := $(abspath $(PYSUPRASEAL_LIB_DIR))
 export PYSUPRASEAL_LIB_DIR
+# Cargo would try the job server of an outer make, whose descriptors it does not inherit.
+unexport MAKEFLAGS MFLAGS
 
 CARGO ?= cargo
 # One profile for everything, so that Filecoin's crates are compiled once.

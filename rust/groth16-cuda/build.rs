@@ -62,7 +62,7 @@ fn build_checkout() -> Result<PathBuf, String> {
     for source in ["Makefile", "cuda", "include"] {
         watch(&checkout.join(source));
     }
-    for setting in ["CUDA_ARCHS", "NVCC", "CXX"] {
+    for setting in ["CUDA_ARCHS", "CUDA_HOME"] {
         println!("cargo::rerun-if-env-changed={setting}");
     }
 

@@ -4,13 +4,16 @@
 //! and proving returns nothing. So sizes are checked at run time, and a failure is a panic.
 
 mod assignment;
+mod batch;
+mod checks;
 mod error;
 mod ffi;
 mod mutex;
 mod prove;
 mod srs;
 
-pub use assignment::{Assignment, Batch};
+pub use assignment::Assignment;
+pub use batch::Batch;
 pub use error::Error;
 pub use mutex::{alloc_gpu_mutex, free_gpu_mutex};
 pub use prove::{

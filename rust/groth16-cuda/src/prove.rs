@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::assignment::{check_layout, check_one_per_circuit};
+use crate::checks::{check_layout, check_one_per_circuit};
 use crate::{ffi, Assignment, SRS};
 
 /// Where a batch runs.
@@ -107,11 +107,12 @@ pub fn finish_groth16_proof<Proof>(handle: *mut c_void, proofs: &mut [Proof]) {
     panic_on_error(unsafe { ffi::finalize_groth16_proof_c(handle, proofs.as_mut_ptr().cast()) });
 }
 
-/// Abandons a started batch.
+/// Abandons a started batch. A consumed handle is ignored: Curio's bellperson drops one when
+/// [`finish_groth16_proof`] panics.
 ///
 /// # Safety
 ///
-/// `handle` is null, or pending and not used again.
+/// `handle` is null or was returned by a start.
 pub unsafe fn drop_pending_proof(handle: *mut c_void) {
     pending_counts().remove(&handle.addr());
     ffi::destroy_pending_proof(handle)

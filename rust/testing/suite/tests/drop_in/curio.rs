@@ -208,6 +208,17 @@ fn a_handle_survives_a_short_output_and_finishes_once() -> Result<()> {
 }
 
 #[test]
+fn dropping_a_consumed_handle_spares_a_newer_one() -> Result<()> {
+    let (setup, srs) = open(SHAPE)?;
+    let (mut older, mut newer) = (Job::new(SHAPE, &[1])?, Job::new(SHAPE, &[2])?);
+    let consumed = older.start(&srs, null_mut());
+    older.finish(consumed);
+    let pending = newer.start(&srs, null_mut());
+    unsafe { drop_pending_proof(consumed) };
+    newer.assert_native(&setup, &newer.finish(pending))
+}
+
+#[test]
 fn a_clone_outlives_eviction_and_its_original() -> Result<()> {
     let setup = Setup::new(SHAPE)?;
     let original = SRS::try_new(setup.path.clone(), true)?;

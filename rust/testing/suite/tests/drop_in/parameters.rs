@@ -15,16 +15,17 @@ fn the_same_trapdoor_gives_bellpersons_files() -> Result<()> {
         let trapdoor = Trapdoor::random();
         write_parameters(|| circuit, &trapdoor, &path)?;
 
-        let Trapdoor {
-            alpha,
-            beta,
-            gamma,
-            delta,
-            tau,
-        } = trapdoor;
         let (g1, g2) = (G1Projective::generator(), G2Projective::generator());
-        let theirs =
-            generate_parameters::<Bls12, _>(circuit, g1, g2, alpha, beta, gamma, delta, tau)?;
+        let theirs = generate_parameters::<Bls12, _>(
+            circuit,
+            g1,
+            g2,
+            trapdoor.alpha,
+            trapdoor.beta,
+            trapdoor.gamma,
+            trapdoor.delta,
+            trapdoor.tau,
+        )?;
         let (mut parameters, mut key) = (Vec::new(), Vec::new());
         theirs.write(&mut parameters)?;
         theirs.vk.write(&mut key)?;
