@@ -1,4 +1,77 @@
+# make demo       install everything into .venv, and prove
+# make lib        build/libgroth16_cuda.so and .a alone
+# make test       the tests, on every back end that this machine has
+# make test-gpu   the same, then compute-sanitizer; fails without a GPU
+# make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
+# make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
+# make bench      the benchmarks, saved and compared with the last saved run
+# make lint       every linter; `make format` mends what it can
+
 PYTHON ?= python3
 BUILD ?= build
+VENV ?= .venv
+# Such as "86 90", or "release". By default this machine's GPUs, or with none, 75 and its PTX.
 CUDA_ARCHS ?=
+
+.DEFAULT_GOAL := lib
+.DELETE_ON_ERROR:
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
 include cuda/library.mk
+include tests/native/libraries.mk
+
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
+RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
+NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
+  rust/*/*/*.c)
+
+.PHONY: venv demo test test-gpu sanitize-gpu test-rust test-seal bench bench-cpu lint format clean
+
+venv: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml setup.py $(wildcard include/*.h pysupraseal/_native/*.p[yx][xd]) | lib
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+demo: lib venv
+	$(BUILT) $(BIN)/pysupraseal demo
+
+test: test-libraries venv
+	$(BUILT) $(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+test-gpu: test
+	$(MAKE) sanitize-gpu
+
+sanitize-gpu: test-libraries venv
+	$(BUILT) tests/native/sanitize-gpu $(BIN)/python
+
+test-rust: lib
+	$(RUST) test
+
+test-seal bench-cpu: lib
+	$(RUST) $@
+
+bench: test-libraries venv
+	$(BUILT) $(BIN)/python -m pytest tests/benchmarks --benchmark-autosave \
+	  $(if $(wildcard .benchmarks/*/*.json),--benchmark-compare) $(PYTEST_FLAGS)
+
+lint: lib venv
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint pysupraseal
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES)
+	$(RUST) lint
+
+format: venv
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(NATIVE_SOURCES)
+
+clean:
+	rm -rf $(BUILD) rust/target

@@ -22,6 +22,8 @@ INCLUDES := -Icuda -Iinclude
 HOST_FLAGS := -std=c++17 -O2 -fPIC -pthread -fno-strict-aliasing -fno-tree-vectorize \
   -fno-semantic-interposition $(if $(filter x86_64,$(shell uname -m)),-mpopcnt) \
   $(WARNINGS) $(INCLUDES) $(CXXFLAGS)
+COMPILE = $(CXX) $(HOST_FLAGS) -MMD -MP \
+  $(addprefix -isystem ,$(filter-out /usr/include,$(TOOLKIT)/include))
 NVCC_FLAGS = -std=c++17 -O3 -ccbin $(CXX) -Xcompiler -fPIC,-fno-strict-aliasing,-Wall,-Wextra \
   -Xfatbin -compress-all $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) $(INCLUDES) $(GENCODE)
 # The library's threads outlive any dlclose.
@@ -55,8 +57,7 @@ $(BUILD)/objects/archs.txt: always
 
 $(BUILD)/objects/%.cpp.o: %.cpp $(BUILD)/objects/toolkit.txt
 	@mkdir -p $(@D)
-	$(CXX) $(HOST_FLAGS) $(addprefix -isystem ,$(filter-out /usr/include,$(TOOLKIT)/include)) \
-	  -MMD -MP -c $< -o $@
+	$(COMPILE) -c $< -o $@
 
 $(BUILD)/objects/%.cu.o: %.cu $(BUILD)/objects/toolkit.txt $(BUILD)/objects/archs.txt
 	@mkdir -p $(@D)

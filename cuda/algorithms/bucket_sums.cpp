@@ -57,9 +57,11 @@ void add_tile(Device &device, const Affine<F> *bases, const SortedEntries &sorte
   TreeShape &shape = tree.shape;
   shape = {sorted.keys, sorted.starts, first_entry, leaves, 0, 0};
   shape.affine_levels = affine_levels_for<F>(leaves, bucket_leaves, device.tuning());
-  // Narrower windows have twice the average, and no thread should add more than a few hundred nodes.
+  // Narrower windows have twice the average, and no thread should add more than a few hundred
+  // nodes.
   const u64 heavy_nodes =
-      sorted.buckets == 1 ? 8 : std::min<u64>(24 + 3 * u64(bucket_leaves >> shape.affine_levels), 512);
+      sorted.buckets == 1 ? 8
+                          : std::min<u64>(24 + 3 * u64(bucket_leaves >> shape.affine_levels), 512);
   shape.heavy_leaves = u32(std::min<u64>(heavy_nodes << shape.affine_levels, leaves));
 
   const u32 *order = order_by_work(device, shape, sorted.buckets, scratch);
@@ -87,10 +89,12 @@ void sum_buckets(Device &device, const Affine<F> *bases, const SortedEntries &so
 
   // The stored levels hold less than one affine point a leaf, or a seventh of an XYZZ point.
   const Tuning tuning = device.tuning();
-  const size_t leaf_bytes = tuning.most_batch > 0 ? sizeof(Affine<F>) : divide_up(sizeof(Xyzz<F>), 7);
+  const size_t leaf_bytes =
+      tuning.most_batch > 0 ? sizeof(Affine<F>) : divide_up(sizeof(Xyzz<F>), 7);
   const size_t fixed_bytes = 4 * sizeof(u32) * sorted.buckets + 8 * Arena::kAlignment;
-  const size_t most_leaves = std::clamp<size_t>(
-      (scratch.left() - std::min(scratch.left(), fixed_bytes)) / leaf_bytes, 1, tuning.tile_entries);
+  const size_t most_leaves =
+      std::clamp<size_t>((scratch.left() - std::min(scratch.left(), fixed_bytes)) / leaf_bytes, 1,
+                         tuning.tile_entries);
   const size_t tile = divide_up(sorted.count, divide_up(sorted.count, most_leaves));
   for (size_t first = 0; first < sorted.count; first += tile) {
     const u32 leaves = u32(std::min(tile, sorted.count - first));

@@ -15,7 +15,8 @@ double cost_of(u32 terms, Windows windows, const Tuning &tuning) {
   const bool affine =
       tuning.most_batch > 0 && entries >= 4.0 * tuning.affine_threads[0] * tuning.least_batch;
   double buckets = 0;
-  for (u32 window = 0; window < windows.count; window++) buckets += 1u << (windows.width(window) - 1);
+  for (u32 window = 0; window < windows.count; window++)
+    buckets += 1u << (windows.width(window) - 1);
   return affine ? 7.5 * entries + 70 * buckets : 10.5 * entries + 20 * buckets;
 }
 
@@ -24,15 +25,18 @@ double cost_of(u32 terms, Windows windows, const Tuning &tuning) {
 // The sort gets up to 3/8 of the scratch and the buckets 1/4. The tree takes the rest.
 MsmPlan plan_msm(u32 terms, size_t bucket_bytes, size_t scratch_bytes, const Tuning &tuning,
                  u32 windows) {
-  const size_t most_entries = std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
+  const size_t most_entries =
+      std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
   const size_t most_buckets = scratch_bytes / 4 / (bucket_bytes + kSortBytes + sizeof(u32));
 
   MsmPlan plan{};
   plan.piece_terms = u32(divide_up(terms, divide_up(terms, most_entries)));
   plan.windows = {windows ? windows : MsmPlan::kMostWindows};
-  for (Windows fewer{MsmPlan::kMostWindows}; !windows && --fewer.count >= MsmPlan::kFewestWindows;) {
+  for (Windows fewer{MsmPlan::kMostWindows};
+       !windows && --fewer.count >= MsmPlan::kFewestWindows;) {
     if (size_t(1) << fewer.bucket_bits() > most_buckets) break;
-    if (cost_of(plan.piece_terms, fewer, tuning) < cost_of(plan.piece_terms, plan.windows, tuning)) {
+    if (cost_of(plan.piece_terms, fewer, tuning) <
+        cost_of(plan.piece_terms, plan.windows, tuning)) {
       plan.windows = fewer;
     }
   }

@@ -47,7 +47,8 @@ std::optional<std::string> Quotient::first_fault() const {
   u64 faults[kVectors];
   device_.download(faults, faults_, sizeof faults);
   for (int which = 0; which < kVectors; which++) {
-    if (faults[which] != kNoFault) return "abc"[which] + ("[" + std::to_string(faults[which]) + "]");
+    if (faults[which] != kNoFault)
+      return "abc"[which] + ("[" + std::to_string(faults[which]) + "]");
   }
   return {};
 }

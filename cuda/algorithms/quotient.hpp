@@ -11,7 +11,8 @@ namespace g16 {
 // Modulo X^n + 1 the divisor is -2, and h and c have degree below n. So h = (c - p) / 2, where p is
 // a b modulo X^n + 1: a product of values on the coset. c needs one transform only.
 //
-// Each `take` is given a vector with room for n values that holds `rows` of them, and queues its work.
+// Each `take` is given a vector with room for n values that holds `rows` of them, and queues its
+// work.
 class Quotient {
  public:
   static size_t least_scratch(u32 log_size);

@@ -44,7 +44,8 @@ class Handles {
   auto entry(void *handle, const char *name) {
     const auto found = objects_.find(handle);
     if (found != objects_.end()) return found;
-    throw Error(G16_ERROR_ARGUMENT, name, handle ? " is used up, or is not one of ours" : " is null");
+    throw Error(G16_ERROR_ARGUMENT, name,
+                handle ? " is used up, or is not one of ours" : " is null");
   }
 
   std::mutex mutex_;

@@ -41,7 +41,8 @@ g16_error generate_groth16_proofs_c(const g16_assignment *assignments, size_t co
 
 g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, size_t count,
                                           const g16_scalar *r, const g16_scalar *s,
-                                          const g16_srs *srs, void *mutex, int gpu, void **pending) {
+                                          const g16_srs *srs, void *mutex, int gpu,
+                                          void **pending) {
   if (pending) *pending = nullptr;
   return guarded([&] {
     required(pending, "the place for the handle");

@@ -59,7 +59,8 @@ g16_error g16_read_params_info(const char *path, g16_params_info *info) {
   return guarded([&] {
     const ParamsFile file(required(path, "the path"));
     const auto &points = file.shape().points;
-    *required(info, "info") = {file.shape().inputs, points[kH],  points[kL],            points[kA],
-                               points[kB1],         file.size(), file.trailing_bytes(), {}};
+    *required(info, "info") = {
+        file.shape().inputs,   points[kH], points[kL], points[kA], points[kB1], file.size(),
+        file.trailing_bytes(), {}};
   });
 }

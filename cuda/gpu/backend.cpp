@@ -168,7 +168,8 @@ class GpuBackend final : public Backend {
     cudaGetLastError();
     cudaDriverGetVersion(&driver);
     if (status == cudaSuccess || status == cudaErrorNoDevice) {
-      throw Error(G16_ERROR_NO_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES.", kCpuAdvice);
+      throw Error(G16_ERROR_NO_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES.",
+                  kCpuAdvice);
     }
     if (driver == 0) {
       throw Error(G16_ERROR_NO_DEVICE, "no GPU: no NVIDIA driver was found.", kCpuAdvice);
@@ -178,7 +179,8 @@ class GpuBackend final : public Backend {
                   driver % 1000 / 10, ", and this library was built with CUDA ",
                   CUDART_VERSION / 1000, ". Update the driver, or build with an older nvcc.");
     }
-    throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: ", cudaGetErrorString(status), ".", kCpuAdvice);
+    throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: ", cudaGetErrorString(status), ".",
+                kCpuAdvice);
   }
 
   g16_device_info describe(int index) const override {

@@ -43,8 +43,9 @@ void Uploader::upload(void *target, const void *source, size_t bytes) {
     }
     cudaGetLastError();  // the range may span several registrations, which the ring does not mind
   }
-  upload_from(target, bytes,
-              [&](void *out, size_t offset, size_t size) { std::memcpy(out, from + offset, size); });
+  upload_from(target, bytes, [&](void *out, size_t offset, size_t size) {
+    std::memcpy(out, from + offset, size);
+  });
 }
 
 void Uploader::upload_from(void *target, size_t bytes, const Reader &read) {

@@ -1,9 +1,9 @@
 // Bucket sums as range queries in a segment tree over the sorted entries.
 //
 // The tree's lower levels add neighbours without regard to buckets, so their work is perfectly even
-// and suits batched affine additions. A bucket is then the sum of the few nodes that tile its range.
-// Above the affine levels, nodes of eight children exist only inside heavy buckets, which keeps
-// every thread's work short however skewed the scalars are.
+// and suits batched affine additions. A bucket is then the sum of the few nodes that tile its
+// range. Above the affine levels, nodes of eight children exist only inside heavy buckets, which
+// keeps every thread's work short however skewed the scalars are.
 #pragma once
 
 #include "kernels/affine_pairs.hpp"

@@ -11,10 +11,9 @@
 
 namespace g16 {
 
-using ScalarKernel =
-    std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass, CombineQuotient,
-                 ClassifyValues, PackKinds, CountTerms, ListTerms, ListDigits, FindBuckets,
-                 RankBuckets>;
+using ScalarKernel = std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass,
+                                  CombineQuotient, ClassifyValues, PackKinds, CountTerms, ListTerms,
+                                  ListDigits, FindBuckets, RankBuckets>;
 
 template <class F>
 using PointKernel = std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>,

@@ -1,10 +1,11 @@
 // Number-theoretic transforms, as a tree of polynomial remainders.
 //
 // Let T[j] be the product, over the set bits b of j, of the root of unity of order 2^(b + 2).
-// Node j of the tree holds a polynomial modulo X^m - T[j]^2. One layer of butterflies with the single
-// twiddle T[j] splits it into its remainders modulo X^(m/2) - T[j] and X^(m/2) + T[j], which are
-// nodes 2j and 2j + 1. Node 0 is X^n - 1 and node 1 is X^n + 1, so the domain and its coset share
-// one table and need no scaling. Coefficients are in natural order, and values in bit-reversed order.
+// Node j of the tree holds a polynomial modulo X^m - T[j]^2. One layer of butterflies with the
+// single twiddle T[j] splits it into its remainders modulo X^(m/2) - T[j] and X^(m/2) + T[j], which
+// are nodes 2j and 2j + 1. Node 0 is X^n - 1 and node 1 is X^n + 1, so the domain and its coset
+// share one table and need no scaling. Coefficients are in natural order, and values in
+// bit-reversed order.
 #pragma once
 
 #include "kernels/signed_scalar.hpp"
@@ -147,7 +148,8 @@ struct NttPass {
   }
 };
 
-// h = c_scale c - product_scale product. The scales are plain, which takes h out of Montgomery form.
+// h = c_scale c - product_scale product. The scales are plain, which takes h out of Montgomery
+// form.
 struct CombineQuotient : LightKernel {
   static constexpr const char *kName = "combine_quotient";
   SignedScalar *h;  // may be where `product` is

@@ -19,8 +19,9 @@ u64 random_key() {
 template <class F>
 void decode_chunk(Device &device, u8 *chunk, size_t count, size_t first, u64 key,
                   DecodeReport *report) {
-  device.run(DecodePoints<F>{{}, reinterpret_cast<Affine<F> *>(chunk), u32(count), first, key, report},
-             divide_up(count, DecodePoints<F>::kRun));
+  device.run(
+      DecodePoints<F>{{}, reinterpret_cast<Affine<F> *>(chunk), u32(count), first, key, report},
+      divide_up(count, DecodePoints<F>::kRun));
 }
 
 }  // namespace
@@ -58,7 +59,8 @@ void Parameters::decode(Query query, Device &device, u8 *device_target, u8 *host
   device.upload(device_report, &report, sizeof report);
 
   const size_t width = point_bytes(query), total = shape().points[query];
-  const size_t step = (host_target ? lesser(kMostChunkBytes, scratch.left()) : kMostChunkBytes) / width;
+  const size_t step =
+      (host_target ? lesser(kMostChunkBytes, scratch.left()) : kMostChunkBytes) / width;
   u8 *const staging = host_target ? scratch.take<u8>(step * width) : nullptr;
   for (size_t first = 0; first < total && report.fault == kNoFault; first += step) {
     const size_t count = lesser(step, total - first), offset = first * width;

@@ -56,7 +56,7 @@ class ParamsFile {
 
   std::string printable_path_;
   Descriptor descriptor_;
-  struct stat status_ {};
+  struct stat status_{};
   size_t cursor_ = 0;
   Shape shape_{};
   BlindingKey key_{};

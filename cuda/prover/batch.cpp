@@ -95,7 +95,8 @@ void run_on(const std::vector<Station *> &stations, std::vector<std::optional<Pr
     }
   };
   std::vector<std::future<void>> workers;
-  for (size_t index = 0; index < std::min(tasks.size(), kWorkersPerStation * shares.size()); index++) {
+  for (size_t index = 0; index < std::min(tasks.size(), kWorkersPerStation * shares.size());
+       index++) {
     workers.push_back(std::async(std::launch::async, work, &shares[index % shares.size()]));
   }
   for (std::future<void> &worker : workers) worker.get();

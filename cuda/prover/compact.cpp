@@ -66,7 +66,8 @@ class Streamer {
     if (step.over_witness) {
       std::swap(witness_areas_[0], witness_areas_[1]);
       staged.witness = witness_areas_[0];
-      staged.witness_ready.push_back(uploads_.witness(*step.task, step.slice->words, staged.witness));
+      staged.witness_ready.push_back(
+          uploads_.witness(*step.task, step.slice->words, staged.witness));
     }
     return staged;
   }
@@ -82,7 +83,8 @@ class Streamer {
       for (std::future<void> &ready : staged.witness_ready) {
         if (ready.valid()) ready.get();
       }
-      sum_over_witness(turn_, *step.task, step.slice->words, staged.witness, staged.bases, scratch_);
+      sum_over_witness(turn_, *step.task, step.slice->words, staged.witness, staged.bases,
+                       scratch_);
     }
   }
 

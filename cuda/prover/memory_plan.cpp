@@ -46,7 +46,8 @@ size_t fair_scratch(const SliceSize &slice, const Tuning &tuning) {
 PerQuery<bool> choose_resident(const Shape &shape, size_t room) {
   PerQuery<bool> best{};
   const auto merit = [&](const PerQuery<bool> &set) {
-    return std::tuple(set[kH], resident_bytes(shape, set), std::count(set.begin(), set.end(), true));
+    return std::tuple(set[kH], resident_bytes(shape, set),
+                      std::count(set.begin(), set.end(), true));
   };
   for (unsigned bits = 0; bits < 1u << kQueries.size(); bits++) {
     PerQuery<bool> set;
@@ -66,8 +67,8 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
 
   const auto fits = [&](size_t slices) {
     const SliceSize slice(shape, slices);
-    const size_t scratch = std::max(least_scratch(slice, tuning),
-                                    std::min(fair_scratch(slice, tuning), after_h / 3));
+    const size_t scratch =
+        std::max(least_scratch(slice, tuning), std::min(fair_scratch(slice, tuning), after_h / 3));
     return 2 * staging_bytes(slice, plan.resident) + scratch <= after_h;
   };
   size_t too_few = 0;
@@ -89,7 +90,8 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
 SliceSize::SliceSize(const Shape &shape, size_t slices)
     : witness_words(divide_up(shape.witness_words(), slices)) {
   // The plan does not know the densities, so any value of a slice may have a base.
-  for (const Query query : kQueries) points[query] = std::min(shape.points[query], 64 * witness_words);
+  for (const Query query : kQueries)
+    points[query] = std::min(shape.points[query], 64 * witness_words);
   points[kH] = divide_up(shape.points[kH], slices);
 }
 

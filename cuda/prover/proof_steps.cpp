@@ -37,7 +37,8 @@ KernelRegion::KernelRegion(Turn &turn, ProofTask &task)
   task.proof.timings.wait += waited_.seconds();
 }
 
-void compute_h(const Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch) {
+void compute_h(const Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h,
+               Arena scratch) {
   Device &device = turn.station.device();
   double &seconds = task.proof.timings.ntt;
   std::optional<Quotient> quotient;
@@ -59,7 +60,8 @@ void compute_h(const Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar
 void sum_over_h(Device &device, ProofTask &task, const u8 *bases, const SignedScalar *h,
                 size_t count, Arena scratch) {
   task.proof.timings.h_msm += device.seconds_for([&] {
-    msm(device, points_at<Fp>(bases), {h, nullptr, nullptr, u32(count)}, scratch, task.proof.h_and_l);
+    msm(device, points_at<Fp>(bases), {h, nullptr, nullptr, u32(count)}, scratch,
+        task.proof.h_and_l);
   });
 }
 

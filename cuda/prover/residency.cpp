@@ -22,7 +22,8 @@ const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params) {
       stage.bases[query] = params->host_copy(query, device_, stage.arena());
       continue;
     }
-    if (!section.loaded) params->load_to_device(query, device_, section.memory.get(), stage.arena());
+    if (!section.loaded)
+      params->load_to_device(query, device_, section.memory.get(), stage.arena());
     section.loaded = true;
     stage.bases[query] = section.memory.get();
   }
@@ -31,12 +32,14 @@ const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params) {
 
 void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
   circuits_.remove_if([](const Circuit &circuit) { return circuit.owner.expired(); });
-  const auto known = std::find_if(circuits_.begin(), circuits_.end(),
-                                  [&](const Circuit &circuit) { return circuit.id == params->id(); });
+  const auto known = std::find_if(circuits_.begin(), circuits_.end(), [&](const Circuit &circuit) {
+    return circuit.id == params->id();
+  });
   if (known != circuits_.end()) {
     circuits_.splice(circuits_.begin(), circuits_, known);
   } else {
-    circuits_.push_front({params->id(), params, params->shape(), params->policy().idle_seconds, {}});
+    circuits_.push_front(
+        {params->id(), params, params->shape(), params->policy().idle_seconds, {}});
   }
 }
 
@@ -71,7 +74,8 @@ void Residency::allocate(const MemoryPlan &plan, size_t budget) {
   size_t missing = 0;
   for (const Query query : kQueries) {
     if (!plan.resident[query]) circuit.sections[query] = {};
-    if (plan.resident[query] && !circuit.sections[query].memory) missing += circuit.shape.bytes(query);
+    if (plan.resident[query] && !circuit.sections[query].memory)
+      missing += circuit.shape.bytes(query);
   }
 
   // A larger workspace stays if there is room, so that circuits take turns without allocating.

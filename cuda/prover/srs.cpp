@@ -22,7 +22,8 @@ Cache &the_cache() {
 
 MemoryPolicy policy_of(const g16_srs_options &options) {
   if (!(options.idle_seconds >= 0)) {
-    throw Error(G16_ERROR_ARGUMENT, "idle_seconds is ", options.idle_seconds, "; expected 0 or more");
+    throw Error(G16_ERROR_ARGUMENT, "idle_seconds is ", options.idle_seconds,
+                "; expected 0 or more");
   }
   return {options.memory_limit != 0 ? options.memory_limit : settings::memory_limit(),
           options.idle_seconds != 0 ? options.idle_seconds : settings::idle_seconds()};
@@ -45,7 +46,8 @@ void load_in_background(std::shared_ptr<Parameters> params, Station &station,
 
 }  // namespace
 
-std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options, bool cache) {
+std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options,
+                               bool cache) {
   const int backend = settings::backend(options.backend);
   const int index = options.gpu == -1 ? 0 : options.gpu;
   auto params = std::make_shared<Parameters>(path, policy_of(options));

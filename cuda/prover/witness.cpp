@@ -107,7 +107,8 @@ std::vector<Slice> Witness::slices(size_t count) const {
     const auto advance = [](Range &range, size_t step) { range = {range.end, range.end + step}; };
     advance(slice.words, std::min(most.witness_words, shape_.witness_words() - slice.words.end));
     advance(slice.bases[kH], std::min(most.points[kH], shape_.points[kH] - slice.bases[kH].end));
-    for (const Query query : {kL, kA, kB1}) advance(slice.bases[query], bases_in(query, slice.words));
+    for (const Query query : {kL, kA, kB1})
+      advance(slice.bases[query], bases_in(query, slice.words));
     slice.bases[kB2] = slice.bases[kB1];
   }
   return slices;

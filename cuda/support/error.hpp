@@ -12,7 +12,8 @@ class Error : public std::runtime_error {
  public:
   // The message is the parts, one after another.
   template <class... Parts>
-  explicit Error(int code, const Parts &...parts) : std::runtime_error(join(parts...)), code_(code) {}
+  explicit Error(int code, const Parts &...parts)
+      : std::runtime_error(join(parts...)), code_(code) {}
 
   int code() const { return code_; }
 

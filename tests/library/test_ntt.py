@@ -1,0 +1,60 @@
+"""Transforms against a recursive one on Python integers."""
+
+import random
+from functools import cache
+
+import pytest
+
+from pysupraseal import from_scalars, to_scalars
+from pysupraseal._scalars import MODULUS, root_of_unity
+
+
+def transform(coefficients, root):
+    if len(coefficients) == 1:
+        return coefficients
+    even, odd = (transform(coefficients[side::2], root * root % MODULUS) for side in (0, 1))
+    low, high, power = [], [], 1
+    for left, right in zip(even, odd, strict=True):
+        low.append((left + power * right) % MODULUS)
+        high.append((left - power * right) % MODULUS)
+        power = power * root % MODULUS
+    return low + high
+
+
+@cache
+def sample(log_size, coset):
+    """Coefficients, and their values in bit-reversed order."""
+    size, rng = 1 << log_size, random.Random(log_size)
+    edges = (0, 1, MODULUS - 1)
+    coefficients = [rng.choice([*edges, *[rng.randrange(MODULUS)] * 6]) for _ in range(size)]
+    shift = root_of_unity(2 * size) if coset else 1
+    shifted = [value * pow(shift, i, MODULUS) % MODULUS for i, value in enumerate(coefficients)]
+    values = transform(shifted, root_of_unity(size))
+    return coefficients, [values[int(f"{i:0{log_size}b}"[::-1], 2)] for i in range(size)]
+
+
+def check_both_ways(target, log_size, coset, **overrides):
+    coefficients, values = sample(log_size, coset)
+    vector = to_scalars(coefficients)
+    target.ntt(vector, coset=coset, to_coefficients=False, **overrides)
+    assert from_scalars(vector) == values
+    target.ntt(vector, coset=coset, to_coefficients=True, **overrides)
+    assert from_scalars(vector) == [(value << log_size) % MODULUS for value in coefficients]
+
+
+@pytest.mark.parametrize("coset", [False, True], ids=["domain", "coset"])
+def test_every_small_size(target, coset):
+    for log_size in range(14):
+        check_both_ways(target, log_size, coset)
+
+
+@pytest.mark.parametrize("tile_bits", [2, 3, 4, 5, 8])
+def test_many_passes(target, tile_bits):
+    for log_size in (9, 10, 11):
+        check_both_ways(target, log_size, True, ntt_tile_bits=tile_bits)
+
+
+@pytest.mark.parametrize("stored_twiddles", [64, 72, 1024])
+def test_twiddles_that_do_not_fit(target, stored_twiddles):
+    for coset in (False, True):
+        check_both_ways(target, 12, coset, scratch_bytes=32 * (64 + stored_twiddles))

@@ -1,0 +1,287 @@
+#include "emulated_runtime.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <mutex>
+
+struct CUstream_st {
+  int gpu;
+  std::deque<std::function<void()>> waiting;
+  size_t finished = 0;
+};
+
+struct CUevent_st {
+  int gpu;
+  cudaStream_t stream = nullptr;
+  size_t after = 0;  // this many pieces of the stream's work
+};
+
+namespace {
+
+// GPU 0 has an H100's memory bandwidth for its arithmetic, and GPU 1 a consumer card's.
+constexpr int kGpus = 2;
+constexpr int kBusBits[kGpus] = {40, 10};
+constexpr int kHost = -1;
+
+struct Allocation {
+  size_t bytes;
+  int gpu;
+};
+
+struct Machine {
+  std::recursive_mutex mutex;
+  std::map<const char *, Allocation> allocations;
+  size_t reported_bytes = size_t(8) << 30, real_bytes = size_t(8) << 30;
+  long calls_until_failure = -1;
+  long contexts = 0, uploaded_bytes = 0;
+};
+
+Machine &machine = *new Machine;
+thread_local int current_gpu = 0;
+
+void require(bool condition, const char *rule) {
+  if (condition) return;
+  std::fprintf(stderr, "emulated GPU: %s\n", rule);
+  std::abort();
+}
+
+// Any call that needs a context, and may be the one that a test wants to fail.
+template <class Body>
+cudaError_t call(const Body &body, cudaError_t failure = cudaErrorLaunchFailure) {
+  const std::lock_guard lock(machine.mutex);
+  machine.contexts |= 1 << current_gpu;
+  if (machine.calls_until_failure >= 0 && machine.calls_until_failure-- == 0) return failure;
+  return body();
+}
+
+size_t used_bytes(int gpu) {
+  size_t total = 0;
+  for (const auto &[start, allocation] : machine.allocations) {
+    total += allocation.gpu == gpu ? allocation.bytes : 0;
+  }
+  return total;
+}
+
+bool lies_in(int gpu, const void *address, size_t bytes) {
+  const char *first = static_cast<const char *>(address);
+  auto found = machine.allocations.upper_bound(first);
+  if (found == machine.allocations.begin()) return false;
+  --found;
+  return found->second.gpu == gpu && first + bytes <= found->first + found->second.bytes;
+}
+
+void protect(int gpu, int access) {
+  for (const auto &[start, allocation] : machine.allocations) {
+    if (allocation.gpu == gpu) mprotect(const_cast<char *>(start), allocation.bytes, access);
+  }
+}
+
+cudaError_t run_until(cudaStream_t stream, size_t count) {
+  if (!stream || stream->finished >= count) return cudaSuccess;
+  protect(stream->gpu, PROT_READ | PROT_WRITE);
+  for (; stream->finished < count; stream->finished++) {
+    stream->waiting.front()();
+    stream->waiting.pop_front();
+  }
+  protect(stream->gpu, PROT_NONE);
+  return cudaSuccess;
+}
+
+cudaError_t allocate(void **out, size_t bytes, int gpu) {
+  require(bytes > 0, "an allocation is empty");
+  *out = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (*out == MAP_FAILED) return cudaErrorMemoryAllocation;
+  std::memset(*out, 0xa5, bytes);
+  if (gpu != kHost) mprotect(*out, bytes, PROT_NONE);
+  machine.allocations[static_cast<char *>(*out)] = {bytes, gpu};
+  return cudaSuccess;
+}
+
+cudaError_t release(void *memory, int gpu) {
+  const std::lock_guard lock(machine.mutex);
+  const auto allocation = machine.allocations.extract(static_cast<char *>(memory));
+  require(allocation && allocation.mapped().gpu == gpu, "freeing what was not allocated there");
+  munmap(memory, allocation.mapped().bytes);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t emulated::enqueue(cudaStream_t stream, std::function<void()> work) {
+  return call([&] {
+    require(stream && stream->gpu == current_gpu, "a stream is not of the current GPU");
+    stream->waiting.push_back(std::move(work));
+    return cudaSuccess;
+  });
+}
+
+extern "C" {
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+const char *cudaGetErrorString(cudaError_t status) {
+  return status == cudaErrorMemoryAllocation ? "out of memory" : "an injected fault";
+}
+
+cudaError_t cudaDriverGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
+
+cudaError_t cudaGetDeviceCount(int *count) {
+  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  *count = visible && !*visible ? 0 : kGpus;
+  return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaSetDevice(int gpu) {
+  require(gpu >= 0 && gpu < kGpus, "no such GPU");
+  return current_gpu = gpu, cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int gpu) {
+  *properties = {};
+  std::snprintf(properties->name, sizeof properties->name, "Emulated GPU %d", gpu);
+  properties->totalGlobalMem = machine.reported_bytes;
+  properties->multiProcessorCount = 1;
+  properties->major = 9;
+  properties->uuid.bytes[0] = char(1 + gpu);
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr name, int gpu) {
+  *value = std::map<cudaDeviceAttr, int>{{cudaDevAttrMultiProcessorCount, 1},
+                                         {cudaDevAttrClockRate, 1980000},
+                                         {cudaDevAttrMemoryClockRate, 2619000},
+                                         {cudaDevAttrGlobalMemoryBusWidth, kBusBits[gpu]}}
+               .at(name);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+  return call([&] {
+    *total = machine.reported_bytes;
+    *free = *total - std::min(*total, used_bytes(current_gpu));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMalloc(void **out, size_t bytes) {
+  const auto body = [&] {
+    const bool fits = used_bytes(current_gpu) + bytes <= machine.real_bytes;
+    return fits ? allocate(out, bytes, current_gpu) : cudaErrorMemoryAllocation;
+  };
+  return call(body, cudaErrorMemoryAllocation);
+}
+
+cudaError_t cudaHostAlloc(void **out, size_t bytes, unsigned) {
+  return call([&] { return allocate(out, bytes, kHost); }, cudaErrorMemoryAllocation);
+}
+
+cudaError_t cudaFree(void *memory) { return release(memory, current_gpu); }
+cudaError_t cudaFreeHost(void *memory) { return release(memory, kHost); }
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *address) {
+  return call([&] {
+    attributes->type = lies_in(kHost, address, 1) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
+  return call([&] { return *stream = new CUstream_st{current_gpu, {}}, cudaSuccess; });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return delete stream, cudaSuccess; }
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const std::lock_guard lock(machine.mutex);
+  return run_until(stream, stream->finished + stream->waiting.size());
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+  return call([&] { return *event = new CUevent_st{current_gpu}, cudaSuccess; });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call([&] {
+    require(event->gpu == stream->gpu, "an event is recorded on another GPU");
+    event->stream = stream;
+    event->after = stream->finished + stream->waiting.size();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call([&] { return run_until(event->stream, event->after); });
+}
+
+// A millisecond for each piece of work between the events, and one more.
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t began, cudaEvent_t ended) {
+  return call([&] {
+    require(began->stream && ended->stream->finished >= ended->after, "a timer is read too early");
+    return *milliseconds = float(ended->after - began->after + 1), cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void *target, const void *source, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const std::lock_guard lock(machine.mutex);
+  const bool up = kind == cudaMemcpyHostToDevice;
+  require(lies_in(current_gpu, up ? target : source, bytes), "a copy leaves GPU memory");
+  if (up) machine.uploaded_bytes += bytes;
+  return emulated::enqueue(stream, [=] { std::memcpy(target, source, bytes); });
+}
+
+cudaError_t cudaMemsetAsync(void *target, int byte, size_t bytes, cudaStream_t stream) {
+  const std::lock_guard lock(machine.mutex);
+  require(lies_in(current_gpu, target, bytes), "a fill leaves GPU memory");
+  return emulated::enqueue(stream, [=] { std::memset(target, byte, bytes); });
+}
+
+// What tests set and read. GPU -1 is pinned host memory.
+
+void emulated_set_memory(size_t reported_bytes, size_t real_bytes) {
+  const std::lock_guard lock(machine.mutex);
+  machine.reported_bytes = reported_bytes, machine.real_bytes = real_bytes;
+}
+
+// -1 for no failure. Returns what was left of the last count.
+long emulated_fail_after(long calls) {
+  const std::lock_guard lock(machine.mutex);
+  std::swap(calls, machine.calls_until_failure);
+  return calls;
+}
+
+long emulated_used_bytes(int gpu) {
+  const std::lock_guard lock(machine.mutex);
+  return used_bytes(gpu);
+}
+
+long emulated_uploaded_bytes() {
+  const std::lock_guard lock(machine.mutex);
+  return machine.uploaded_bytes;
+}
+
+// A bit for each GPU that has been used.
+long emulated_contexts() {
+  const std::lock_guard lock(machine.mutex);
+  return machine.contexts;
+}
+
+// Flips the first bit of every 96 bytes in each allocation of that size.
+void emulated_damage(size_t bytes) {
+  const std::lock_guard lock(machine.mutex);
+  for (const auto &[start, allocation] : machine.allocations) {
+    if (allocation.bytes != bytes || allocation.gpu == kHost) continue;
+    protect(allocation.gpu, PROT_READ | PROT_WRITE);
+    for (size_t at = 0; at < bytes; at += 96) const_cast<char *>(start)[at] ^= 1;
+    protect(allocation.gpu, PROT_NONE);
+  }
+}
+
+}  // extern "C"

@@ -1,0 +1,173 @@
+// Entry points below the C ABI, for tests and benchmarks. tests/support/probe.py calls them.
+#include "algorithms/msm.hpp"
+#include "algorithms/msm_plan.hpp"
+#include "algorithms/ntt.hpp"
+#include "api/guard.hpp"
+#include "prover/station.hpp"
+#include "retuned_device.hpp"
+
+using namespace g16;
+
+// Where to run, and what to overrule. A zero keeps the device's own choice.
+struct Setup {
+  int backend, gpu;
+  size_t scratch_bytes;
+  u32 windows, tile_entries, ntt_tile_bits;
+  int affine;      // 1 for batched affine additions at any size, -1 for none
+  double seconds;  // out: the device's time
+};
+
+namespace {
+
+class Bench {
+ public:
+  Bench(Setup &setup, size_t terms)
+      : setup_(setup),
+        station_(*Station::all(setup.backend).at(setup.gpu)),
+        turn_(station_),
+        device(station_.device(), tuning()),
+        scratch_bytes_(setup.scratch_bytes ? setup.scratch_bytes
+                                           : useful_msm_scratch(terms, device.tuning())),
+        scratch(room(scratch_bytes_), scratch_bytes_) {}
+
+  template <class T>
+  T *copy_of(const void *values, size_t count) {
+    u8 *copy = room(count * sizeof(T));
+    device.upload(copy, values, count * sizeof(T));
+    return reinterpret_cast<T *>(copy);
+  }
+
+  void time(const std::function<void()> &work) {
+    setup_.seconds = device.seconds_for(work);
+    station_.device().report_profile();
+  }
+
+ private:
+  Tuning tuning() const {
+    Tuning tuning = station_.device().tuning();
+    if (setup_.tile_entries) tuning.tile_entries = setup_.tile_entries;
+    if (setup_.ntt_tile_bits) tuning.ntt_tile_bits = setup_.ntt_tile_bits;
+    if (setup_.affine < 0) tuning.most_batch = 0;
+    if (setup_.affine > 0) {
+      tuning.affine_threads[0] = tuning.affine_threads[1] = 2;
+      tuning.least_batch = 1;
+      tuning.most_batch = 7;
+    }
+    return tuning;
+  }
+
+  u8 *room(size_t bytes) { return blocks_.emplace_back(device.allocate(bytes + 1)).get(); }
+
+  Setup &setup_;
+  Station &station_;
+  std::vector<Block> blocks_;
+  Station::QueueTurn turn_;
+
+ public:
+  RetunedDevice device;
+  const size_t scratch_bytes_;
+  Arena scratch;
+};
+
+template <class F>
+void apply(char operation, const u8 *a, const u8 *b, u8 *out, size_t count) {
+  for (size_t at = 0; at < count * sizeof(F); at += sizeof(F)) {
+    F x, y;
+    std::memcpy(&x, a + at, sizeof x);
+    std::memcpy(&y, b + at, sizeof y);
+    const F result = operation == '+'   ? x + y
+                     : operation == '-' ? x - y
+                     : operation == '*' ? x * y
+                     : operation == '^' ? x.squared()
+                                        : x.inverse();
+    std::memcpy(out + at, &result, sizeof result);
+  }
+}
+
+template <class F>
+void run_msm(Setup &setup, const void *bases, const g16_scalar *scalars, size_t count, void *out) {
+  Bench bench(setup, count);
+  const Affine<F> *device_bases = bench.copy_of<Affine<F>>(bases, count);
+  BitSums<F> sums;
+  if (scalars) {
+    std::vector<SignedScalar> forms(count);
+    for (size_t index = 0; index < count; index++) {
+      std::memcpy(&forms[index].bits, scalars + index, sizeof(g16_scalar));
+      forms[index] = SignedScalar::from_plain(forms[index].bits);
+    }
+    const Terms terms{bench.copy_of<SignedScalar>(forms.data(), count), nullptr, nullptr,
+                      u32(count)};
+    bench.time([&] { msm(bench.device, device_bases, terms, bench.scratch, sums, setup.windows); });
+  } else {
+    std::vector<u32> all(count);
+    for (u32 index = 0; index < count; index++) all[index] = index;
+    const u32 *indices = bench.copy_of<u32>(all.data(), count);
+    bench.time([&] { sum_bases(bench.device, device_bases, indices, count, bench.scratch, sums); });
+  }
+  const Affine<F> total = sums.total().affine();
+  std::memcpy(out, &total, sizeof total);
+}
+
+}  // namespace
+
+extern "C" {
+
+// The field is told by its elements' size.
+void probe_field(size_t element_bytes, char operation, const u8 *a, const u8 *b, u8 *out,
+                 size_t count) {
+  (element_bytes == sizeof(Fr)   ? apply<Fr>
+   : element_bytes == sizeof(Fp) ? apply<Fp>
+                                 : apply<Fp2>)(operation, a, b, out, count);
+}
+
+g16_error probe_ntt(Setup *setup, void *values, u32 log_size, bool coset, bool to_coefficients) {
+  return guarded([&] {
+    const size_t size = size_t(1) << log_size;
+    Bench bench(*setup, size);
+    Fr *vector = bench.copy_of<Fr>(values, size);
+    const Ntt ntt(bench.device, log_size, bench.scratch);
+    const Ntt::Points points = coset ? Ntt::Points::kCoset : Ntt::Points::kDomain;
+    bench.time(
+        [&] { to_coefficients ? ntt.interpolate(vector, points) : ntt.evaluate(vector, points); });
+    bench.device.download(values, vector, size * sizeof(Fr));
+  });
+}
+
+// Scalars are plain integers. Without any, this is the sum of the bases.
+g16_error probe_msm(Setup *setup, size_t point_bytes, const void *bases, const g16_scalar *scalars,
+                    size_t count, void *out) {
+  return guarded([&] {
+    (point_bytes == sizeof(Affine<Fp>) ? run_msm<Fp> : run_msm<Fp2>)(*setup, bases, scalars, count,
+                                                                     out);
+  });
+}
+
+g16_error probe_upload(Setup *setup, const void *source, size_t bytes) {
+  return guarded([&] {
+    Bench bench(*setup, 0);
+    const Block target = bench.device.allocate(bytes);
+    const Stopwatch stopwatch;
+    bench.device.upload(target.get(), source, bytes);
+    setup->seconds = stopwatch.seconds();
+  });
+}
+
+// Sizes are the inputs, then each query's points. Out are: the budget, the least budget, whether
+// overlapped, a bit for each resident query, slices, workspace bytes and total bytes.
+g16_error probe_plan(Setup *setup, const size_t *sizes, size_t available, size_t limit,
+                     size_t *out) {
+  return guarded([&] {
+    const Tuning tuning = Station::all(setup->backend).at(setup->gpu)->device().tuning();
+    const Shape shape{sizes[0], {sizes[1], sizes[2], sizes[3], sizes[4], sizes[5]}};
+    const size_t budget = choose_budget(shape, available, limit, tuning);
+    const MemoryPlan plan = plan_memory(shape, budget, tuning);
+    size_t resident = 0;
+    for (const Query query : kQueries) resident |= size_t(plan.resident[query]) << query;
+    for (const size_t figure : {budget, least_budget(shape, tuning), size_t(plan.overlapped),
+                                resident, plan.slices, plan.workspace_bytes, plan.total_bytes}) {
+      *out++ = figure;
+    }
+  });
+}
+
+}  // extern "C"

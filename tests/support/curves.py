@@ -1,0 +1,34 @@
+"""Points and scalars in the form that the probe takes, with arkworks as the reference."""
+
+import random
+from functools import cache
+
+import numpy as np
+from py_arkworks_bls12381 import G1Point
+
+from pysupraseal._points import FP_MODULUS, scalar
+from pysupraseal._scalars import MODULUS
+
+
+def montgomery_bytes(point):
+    size = 96 if isinstance(point, G1Point) else 192
+    if point == type(point).identity():
+        return bytes(size)
+    raw = point.to_xy_bytes_be()
+    values = (int.from_bytes(raw[at : at + 48], "big") for at in range(0, size, 48))
+    return b"".join(((value << 384) % FP_MODULUS).to_bytes(48, "little") for value in values)
+
+
+@cache
+def known_points(group, count=40):
+    """Discrete logarithms and their points: infinity, then random points and their opposites."""
+    rng = random.Random(count)
+    halves = [rng.randrange(MODULUS) for _ in range(count // 2)]
+    logs = [0, *(signed for log in halves for signed in (log, -log))]
+    rows = b"".join(montgomery_bytes(group() * scalar(log)) for log in logs)
+    return logs, np.frombuffer(rows, np.uint8).reshape(len(logs), -1)
+
+
+def plain_scalars(values):
+    raw = b"".join(value.to_bytes(32, "little") for value in values)
+    return np.frombuffer(raw, np.uint8).reshape(-1, 32)

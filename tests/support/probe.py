@@ -1,0 +1,115 @@
+"""The test libraries of tests/native: the C ABI, and the algorithms below it."""
+
+import ctypes
+from ctypes import POINTER, c_bool, c_char, c_double, c_int, c_long, c_size_t, c_uint32, c_void_p
+from dataclasses import dataclass
+from functools import cache
+
+from pysupraseal import devices, library_path
+from support.c_abi import CPU, CUDA, Library, Status
+
+QUERIES = ("h", "l", "a", "b_g1", "b_g2")
+
+
+class Setup(ctypes.Structure):
+    _fields_ = (
+        ("backend", c_int),
+        ("gpu", c_int),
+        ("scratch_bytes", c_size_t),
+        *((name, c_uint32) for name in ("windows", "tile_entries", "ntt_tile_bits")),
+        ("affine", c_int),
+        ("seconds", c_double),
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    budget: int
+    least_budget: int
+    overlapped: bool
+    resident: frozenset
+    slices: int
+    workspace_bytes: int
+    total_bytes: int
+
+
+def section_sizes(circuit):
+    shape, in_b = circuit.shape, circuit.b_input.set_bits + circuit.b_aux.set_bits
+    in_a = shape.inputs + circuit.a_aux.set_bits
+    return shape.inputs, shape.domain - 1, shape.aux, in_a, in_b, in_b
+
+
+@cache
+def load(name):
+    path = library_path().with_name(name)
+    assert path.exists(), f"{path} is missing: run `make test-libraries`"
+    library, setup = Library(path), POINTER(Setup)
+    library.declare("probe_field", None, c_size_t, c_char, *[c_void_p] * 3, c_size_t)
+    library.declare("probe_ntt", Status, setup, c_void_p, c_uint32, c_bool, c_bool)
+    library.declare("probe_msm", Status, setup, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p)
+    library.declare("probe_upload", Status, setup, c_void_p, c_size_t)
+    library.declare("probe_plan", Status, setup, c_void_p, c_size_t, c_size_t, c_void_p)
+    if name == "libemulated.so":
+        library.declare("emulated_set_memory", None, c_size_t, c_size_t)
+        library.declare("emulated_fail_after", c_long, c_long)
+        library.declare("emulated_used_bytes", c_long, c_int)
+        library.declare("emulated_uploaded_bytes", c_long)
+        library.declare("emulated_damage", None, c_size_t)
+    return library
+
+
+@dataclass(frozen=True)
+class Target:
+    """One device of one test library. `overrides` are fields of Setup."""
+
+    file: str
+    backend: int
+    gpu: int = 0
+
+    @property
+    def library(self):
+        return load(self.file)
+
+    def open(self, path, **options):
+        return self.library.open(path, self.backend, self.gpu, **options)
+
+    def prove(self, srs, *witnesses, **options):
+        return self.library.prove(srs, *witnesses, gpu=self.gpu, **options)
+
+    def _timed(self, function, *arguments, **overrides):
+        setup = Setup(self.backend, self.gpu, **overrides)
+        function(setup, *arguments)
+        return setup.seconds
+
+    def ntt(self, values, *, coset, to_coefficients, **overrides):
+        """In place. Returns the device's seconds."""
+        arguments = values.ctypes.data, len(values).bit_length() - 1, coset, to_coefficients
+        return self._timed(self.library.c.probe_ntt, *arguments, **overrides)
+
+    def msm(self, bases, scalars, **overrides):
+        """Takes arrays with a row of bytes for each term. Returns the point and the seconds."""
+        out = ctypes.create_string_buffer(bases.shape[1])
+        address = None if scalars is None else scalars.ctypes.data
+        arguments = len(out), bases.ctypes.data, address, len(bases), out
+        seconds = self._timed(self.library.c.probe_msm, *arguments, **overrides)
+        return out.raw, seconds
+
+    def upload(self, array):
+        return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes)
+
+    def plan(self, sizes, *, available=1 << 50, limit=0):
+        out = (c_size_t * 7)()
+        self._timed(self.library.c.probe_plan, (c_size_t * 6)(*sizes), available, limit, out)
+        resident = frozenset(name for bit, name in enumerate(QUERIES) if out[3] >> bit & 1)
+        return Plan(out[0], out[1], bool(out[2]), resident, *out[4:])
+
+
+TARGETS = {
+    "cpu": Target("libprobe.so", CPU),
+    "cuda": Target("libprobe.so", CUDA),
+    "emulated": Target("libemulated.so", CUDA),
+}
+
+
+def real_targets():
+    return sorted({found.id.partition(":")[0] for found in devices()})
