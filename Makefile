@@ -35,7 +35,7 @@ venv: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml setup.py $(wildcard include/*.h pysupraseal/_native/*.p[yx][xd]) | lib
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BUILT) $(BIN)/python -m pip install --quiet --editable ".[dev]"
 	@touch $@
 
 demo: lib venv
@@ -63,7 +63,7 @@ bench: test-libraries venv
 lint: lib venv
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint pysupraseal
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint pysupraseal
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES)
 	$(RUST) lint

@@ -31,13 +31,16 @@ void add_pairs(Device &device, const Tree<F> &tree, u32 level) {
   const size_t threads = affine_threads<F>(tuning);
   const size_t waves = divide_up(pairs, threads * tuning.most_batch);
   const u32 batch = u32(divide_up(pairs, threads * waves));
+  const u32 cohort =
+      batch > tuning.most_uncut_batch ? u32(divide_up(threads, AddPairs<F>::kCohorts)) : 0;
   device.run(AddPairs<F>{{},
                          tree.affine_level(level - 1),
                          tree.xs + offset,
                          tree.ys + offset,
                          pairs,
                          batch,
-                         tuning.lanes},
+                         tuning.lanes,
+                         cohort},
              divide_up(pairs, size_t(batch) * tuning.lanes) * tuning.lanes);
 }
 

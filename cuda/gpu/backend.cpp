@@ -14,7 +14,8 @@ namespace gpu {
 namespace {
 
 constexpr double kSpinSeconds = 2e-3;
-constexpr const char *kCpuAdvice = " Set PYSUPRASEAL_BACKEND=cpu to prove, slowly, without a GPU.";
+constexpr const char *kCpuAdvice =
+    " To prove slowly without one, choose the CPU back end (PYSUPRASEAL_BACKEND=cpu).";
 
 cudaDeviceProp properties_of(int index) {
   cudaDeviceProp properties;

@@ -43,6 +43,7 @@ inline void wait_for(const Event &event, double spin_seconds, const char *doing)
   const Stopwatch waited;
   cudaError_t status;
   while ((status = cudaEventQuery(event.get())) == cudaErrorNotReady) {
+    cudaGetLastError();  // not being ready is no error for the next launch to report
     if (waited.seconds() > spin_seconds) std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
   check(status, doing);

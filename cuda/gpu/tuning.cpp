@@ -37,7 +37,8 @@ Tuning tuning_for(int index) {
   tuning.affine_threads[0] = processors * kAffineThreadsPerProcessor<Fp>;
   tuning.affine_threads[1] = processors * kAffineThreadsPerProcessor<Fp2>;
   tuning.least_batch = 16;
-  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 256 : 0;
+  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 512 : 0;
+  tuning.most_uncut_batch = 160;
   tuning.tile_entries = 1 << 26;
   tuning.least_scratch = 1 << 20;
   tuning.reserve_bytes = 256 << 20;

@@ -46,20 +46,37 @@ struct PointList {
 
 // (xs[i], ys[i]) = in[2i] + in[2i + 1], right for equal, opposite and infinite points.
 // `lanes` neighbouring indices take turns along a run of pairs, `batch` pairs each.
+//
+// Gathering a batch's denominators is bound by memory, and making its sums by the multiplier. With
+// a non-zero `cohort`, each run of that many indices cuts its batch in two at a place of its own,
+// so that threads which start together do not all want the same unit at the same time.
 template <class F>
 struct AddPairs : CurveKernel<F> {
   static constexpr const char *kName = sizeof(F) == sizeof(Fp) ? "add_pairs_g1" : "add_pairs_g2";
   static constexpr u32 kBlocksPerProcessor = sizeof(F) == sizeof(Fp) ? 4 : 2;
   static constexpr size_t kHostGrain = 1;
+  static constexpr u32 kCohorts = 4;
   PointList<F> in;
   F *xs, *ys;
-  u32 pairs, batch, lanes;
+  u32 pairs, batch, lanes, cohort;
 
   G16_INLINE void operator()(u32 index) const {
     const u32 first = index / lanes * lanes * batch + index % lanes;
     if (first >= pairs) return;
     const u32 count = lesser(batch, (pairs - first + lanes - 1) / lanes);
+    const u32 cut = cohort ? 1 + batch * (1 + index / cohort % kCohorts) / (kCohorts + 1) : batch;
+    G16_NO_UNROLL
+    for (u32 begin = 0, end = lesser(cut, count); begin < count; begin = end, end = count) {
+      add_batch(first + begin * lanes, end - begin);
+    }
+  }
 
+ private:
+  static constexpr u32 kLookAhead = 8;
+
+  enum class Line { kChord, kTangent, kNone };
+
+  G16_INLINE void add_batch(u32 first, u32 count) const {
     // Until a sum is made, its x holds the product of the denominators before it.
     F product = F::one();
     G16_NO_UNROLL
@@ -80,11 +97,6 @@ struct AddPairs : CurveKernel<F> {
     G16_NO_UNROLL
     for (u32 step = count; step-- > 0;) add_pair(first + step * lanes, inverse);
   }
-
- private:
-  static constexpr u32 kLookAhead = 8;
-
-  enum class Line { kChord, kTangent, kNone };
 
   // Also gives the slope's denominator, which is never zero. Usually x alone decides.
   G16_INLINE Line classify(u32 left, u32 right, const F &left_x, const F &right_x,

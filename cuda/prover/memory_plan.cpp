@@ -118,7 +118,7 @@ size_t choose_budget(const Shape &shape, size_t available, size_t limit, const T
   const size_t least = least_budget(shape, tuning);
   if (limit != 0 && limit < least) {
     throw Error(G16_ERROR_MEMORY, "this circuit needs ", least,
-                " bytes of device memory, and the limit (PYSUPRASEAL_VRAM_LIMIT) is ", limit);
+                " bytes of device memory, and the VRAM limit is ", limit);
   }
   if (available < least + tuning.reserve_bytes) {
     throw Error(G16_ERROR_MEMORY, "this circuit needs ", least + tuning.reserve_bytes,

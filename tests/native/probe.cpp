@@ -12,7 +12,7 @@ using namespace g16;
 struct Setup {
   int backend, gpu;
   size_t scratch_bytes;
-  u32 windows, tile_entries, ntt_tile_bits;
+  u32 windows, tile_entries, ntt_tile_bits, most_batch, most_uncut_batch;
   int affine;      // 1 for batched affine additions at any size, -1 for none
   double seconds;  // out: the device's time
 };
@@ -52,7 +52,10 @@ class Bench {
       tuning.affine_threads[0] = tuning.affine_threads[1] = 2;
       tuning.least_batch = 1;
       tuning.most_batch = 7;
+      tuning.most_uncut_batch = 3;
     }
+    if (setup_.most_batch) tuning.most_batch = setup_.most_batch;
+    if (setup_.most_uncut_batch) tuning.most_uncut_batch = setup_.most_uncut_batch;
     return tuning;
   }
 

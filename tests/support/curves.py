@@ -9,6 +9,17 @@ from py_arkworks_bls12381 import G1Point
 from pysupraseal._points import FP_MODULUS, scalar
 from pysupraseal._scalars import MODULUS
 
+EDGES = (0, 1, 2, MODULUS - 1, MODULUS - 2, MODULUS // 2, MODULUS // 2 + 1, 2**128, 2**254 - 1)
+SCALARS = {
+    "uniform": lambda rng: rng.randrange(MODULUS),
+    "zeros": lambda rng: 0,
+    "ones": lambda rng: 1,
+    "minus-ones": lambda rng: MODULUS - 1,
+    "one-wide-value": lambda rng: MODULUS // 7,
+    "edges": lambda rng: rng.choice(EDGES),
+    "mostly-bits": lambda rng: rng.randrange(MODULUS if rng.random() < 0.05 else 2),
+}
+
 
 def montgomery_bytes(point):
     size = 96 if isinstance(point, G1Point) else 192
@@ -32,3 +43,14 @@ def known_points(group, count=40):
 def plain_scalars(values):
     raw = b"".join(value.to_bytes(32, "little") for value in values)
     return np.frombuffer(raw, np.uint8).reshape(-1, 32)
+
+
+def check_msm(target, group, count, kind="uniform", distinct=41, **overrides):
+    """With no `kind`, checks the plain sum of the bases."""
+    rng = random.Random(count)
+    logs, points = known_points(group)
+    picks = [rng.randrange(distinct) for _ in range(count)]
+    values = [SCALARS[kind or "ones"](rng) for _ in picks]
+    total = sum(logs[pick] * value for pick, value in zip(picks, values, strict=True))
+    got, _ = target.msm(points[picks], kind and plain_scalars(values), **overrides)
+    assert got == montgomery_bytes(group() * scalar(total)), (count, overrides)

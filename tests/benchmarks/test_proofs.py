@@ -1,0 +1,65 @@
+"""Loading and whole proofs, in Filecoin's proportions. Every proof is checked."""
+
+import math
+from contextlib import ExitStack
+
+import pytest
+
+from pysupraseal import Prover
+from pysupraseal._synthetic import SHAPES, Circuit, Witness
+from support.probe import section_sizes
+
+R, S = 3, 5
+
+
+@pytest.fixture(scope="module", params=["porep", "window-post"])
+def workload(request, log_size, tmp_path_factory):
+    circuit = Circuit(SHAPES[request.param].shrunk(27 - log_size))
+    path = tmp_path_factory.mktemp("params") / "synthetic.params"
+    circuit.write_params(path)
+    yield path, Witness(circuit)
+    path.unlink()
+
+
+def open_prover(path, device, **options):
+    return Prover(path, device=device, verify=False, idle_seconds=math.inf, **options)
+
+
+def test_load(benchmark, workload, device):
+    path, _ = workload
+    seen = []
+
+    def load():
+        with open_prover(path, device) as prover:
+            prover.wait_until_loaded(progress=lambda *counts: seen.append(counts))
+
+    benchmark.pedantic(load, rounds=3, warmup_rounds=1)
+    loaded, total = seen[-1]
+    assert loaded == total > 0
+
+
+@pytest.mark.parametrize("plan", ["resident", "streamed"])
+def test_proof(benchmark, workload, device, target, plan):
+    path, witness = workload
+    least = target.plan(section_sizes(witness.circuit)).least_budget
+    with open_prover(
+        path, device, vram_limit=least * 9 // 8 if plan == "streamed" else None
+    ) as prover:
+        arguments = {"args": (witness.assignment,), "kwargs": {"r": R, "s": S}}
+        proof = benchmark.pedantic(prover.prove, **arguments, rounds=3, warmup_rounds=1)
+    assert proof == witness.proof(R, S)
+
+
+def test_switch_between_circuits_that_do_not_fit_together(benchmark, workload, device, target):
+    """Each round is one proof that first evicts the other circuit and reads its own file again."""
+    path, witness = workload
+    sizes = section_sizes(witness.circuit)
+    limit = target.plan(sizes).least_budget * 3 // 2 + witness.circuit.params_bytes
+    with ExitStack() as stack:
+        provers = [stack.enter_context(open_prover(path, device, vram_limit=limit)) for _ in "ab"]
+
+        def switch():
+            provers.reverse()
+            return provers[0].prove(witness.assignment, r=R, s=S)
+
+        assert benchmark.pedantic(switch, rounds=3, warmup_rounds=2) == witness.proof(R, S)
