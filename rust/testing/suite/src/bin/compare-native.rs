@@ -10,10 +10,10 @@ use fixtures::Shape;
 use suite::Setup;
 
 const RUNS: usize = 3;
-/// Each all but fills a domain of 2^19.
+/// 19 SHA-256 blocks nearly fill a domain of 2^19 rows; the chain fills one of 2^18.
 const CIRCUITS: [(&str, Shape); 2] = [
-    ("SHA-256", Shape::Sha256(19 * 64)),
-    ("full width", Shape::Chain(524_000)),
+    ("SHA-256", Shape::Sha256(19 * 64 - 9)),
+    ("full width", Shape::Chain((1 << 18) - 3)),
 ];
 
 fn main() -> Result<()> {
