@@ -5,6 +5,8 @@
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
 # make bench      the benchmarks, saved and compared with the last saved run
+# make bench-cpu  the CPU back end beside bellperson's own prover
+# make peer       the published supraseal-c2 as build/libsupraseal_c2.so
 # make lint       every linter; `make format` mends what it can
 
 PYTHON ?= python3
@@ -21,6 +23,7 @@ endif
 
 include cuda/library.mk
 include tests/native/libraries.mk
+include rust/peer/peer.mk
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed

@@ -45,6 +45,7 @@ portable: programs
 
 lint:
 	$(CARGO) fmt --all --check
+	$(CARGO) fmt --check --manifest-path peer/Cargo.toml
 	$(CARGO) clippy $(FLAGS) --all-targets -- -D warnings
 	$(CARGO) clippy $(FLAGS) --all-targets -p native-prover -- -D warnings
 	$(CARGO) clippy $(FLAGS) --all-targets -p staticlib -- -D warnings
