@@ -120,7 +120,7 @@ g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, siz
  * Handles may be consumed in any order, and after their SRS was dropped. */
 g16_error finalize_groth16_proof_c(void *pending, g16_proof *proofs);
 
-/* Consumes a handle without making its proofs. */
+/* Consumes a handle without making its proofs. Does nothing if it is already consumed. */
 void destroy_pending_proof(void *pending);
 
 /* ---- Additions ---- */
