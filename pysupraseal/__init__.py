@@ -2,6 +2,7 @@
 
 from pysupraseal._assignment import Assignment
 from pysupraseal._devices import Device, devices
+from pysupraseal._engine import Buffers, DeviceStats, Engine, EngineStats, Job, Priority
 from pysupraseal._library import library_path
 from pysupraseal._params import Params
 from pysupraseal._pool import PinnedPool
@@ -33,12 +34,17 @@ __all__ = [
     "ArgumentError",
     "Assignment",
     "AssignmentError",
+    "Buffers",
     "ClosedError",
     "Device",
     "DeviceError",
+    "DeviceStats",
+    "Engine",
+    "EngineStats",
     "Error",
     "GpuMutex",
     "InternalError",
+    "Job",
     "LibraryError",
     "NoDeviceError",
     "NoGpuWarning",
@@ -47,6 +53,7 @@ __all__ = [
     "ParamsError",
     "PendingProof",
     "PinnedPool",
+    "Priority",
     "Proof",
     "ProofError",
     "Prover",

@@ -42,7 +42,7 @@ class PinnedPool(Closing):
     """
 
     def __init__(self, limit: int | str, *, device: str = "auto") -> None:
-        self._limit = parse_size("limit", limit)
+        self._limit = self._kept_limit = parse_size("limit", limit)
         self._target = resolve(device)
         self._pinned = self._target.backend == "cuda"
         if self._pinned and (reason := _pinned.why_unavailable()):
@@ -83,10 +83,11 @@ class PinnedPool(Closing):
                 raise ClosedError("the pool is closed")
             if not size:
                 return np.empty((0, 4), np.uint64)
-            block = self._take(size)
-            self._used += len(block)
-            lease = _pinned.Region(block.ctypes.data, size)
-            weakref.finalize(lease, _give_back, weakref.ref(self._returned), block).atexit = False
+            block, returned = self._reserve(size), weakref.ref(self._returned)
+        if block is None:
+            block = self._allocate(size)
+        lease = _pinned.Region(block.ctypes.data, size)
+        weakref.finalize(lease, _give_back, returned, block).atexit = False
         return np.asarray(lease).view(np.uint64).reshape(-1, 4)
 
     def close(self) -> None:
@@ -99,16 +100,41 @@ class PinnedPool(Closing):
             self._idle.append(self._returned.popleft())
             self._used -= len(self._idle[-1])
 
-    def _take(self, size: int) -> _Block:
+    def _reserve(self, size: int) -> _Block | None:
+        """Counts the bytes as used, and returns an idle block for them if there is one."""
         self._collect()
         if self._used + size > self._limit:
             raise OutOfMemoryError(
                 f"{size} bytes are wanted, and {self._used} of the pool's {self._limit} are in use"
             )
         # A much larger block would use up the limit for nothing.
+        most = min(size + size // 8, self._limit - self._used)
         sizes = list(map(len, self._idle))
-        if fitting := [each for each in sizes if size <= each <= size + size // 8]:
-            return self._idle.pop(sizes.index(min(fitting)))
-        while self._used + sum(map(len, self._idle)) + size > self._limit:
-            del self._idle[0]
-        return _pinned.allocate(size, self._target.first) if self._pinned else _page_aligned(size)
+        fitting = [each for each in sizes if size <= each <= most]
+        self._used += min(fitting, default=size)
+        return self._idle.pop(sizes.index(min(fitting))) if fitting else None
+
+    def _allocate(self, size: int) -> _Block:
+        """Outside the lock: pinning gigabytes takes seconds, and others may only need a reuse."""
+        try:
+            self._trim()
+            if self._pinned:
+                return _pinned.allocate(size, self._target.first)
+            return _page_aligned(size)
+        except BaseException:
+            with self._lock:
+                self._used = max(0, self._used - size)  # closing has made it zero
+            raise
+
+    def _keep_within(self, total: int) -> None:
+        """From now on, idle memory is freed where it would take the pool past `total`."""
+        self._kept_limit = total
+        self._trim()
+
+    def _trim(self) -> None:
+        surplus = []
+        with self._lock:
+            self._collect()
+            while self._idle and self._used + sum(map(len, self._idle)) > self._kept_limit:
+                surplus.append(self._idle.pop(0))
+        surplus.clear()  # which frees it, outside the lock

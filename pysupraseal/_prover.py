@@ -1,16 +1,17 @@
 """Proving, in one call or as a start and a finish."""
 
+import copy
 import math
 import numbers
 import os
 import secrets
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pysupraseal._assignment import Assignment
 from pysupraseal._closing import Closing
-from pysupraseal._devices import resolve
+from pysupraseal._devices import Target, resolve
 from pysupraseal._files import AnyPath
 from pysupraseal._layout import Limbs
 from pysupraseal._library import library
@@ -75,7 +76,7 @@ class Prover(Closing):
         idle_seconds: float | None = None,
     ) -> None:
         limit = 0 if vram_limit is None else parse_size("vram_limit", vram_limit)
-        idle = _idle_option(idle_seconds)
+        idle = idle_option(idle_seconds)
         self._params = params if isinstance(params, Params) else Params(params)
         self._target = target = resolve(device, warn=True)
         path = os.fsencode(self._params.path)
@@ -164,8 +165,14 @@ class Prover(Closing):
         handle = self._srs.start(batch, *blinding, _mutex_handle(mutex), self._target.gpu)
         return PendingProof(handle, partial(_finish, handle, self._params, self._key, statements))
 
+    def _on(self, target: Target) -> Self:
+        """The same loaded parameters, proving on another device of the same back end."""
+        view = copy.copy(self)
+        view._target = target
+        return view
 
-def _idle_option(seconds: float | None) -> float:
+
+def idle_option(seconds: float | None) -> float:
     if seconds is None:
         return 0
     if not (isinstance(seconds, numbers.Real) and seconds >= 0):

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from pysupraseal._synthetic import SHAPES, Circuit, Witness
 from support.probe import TARGETS
 
 
@@ -15,6 +16,15 @@ def log_size(device):
 @pytest.fixture
 def target(device):
     return TARGETS[device]
+
+
+@pytest.fixture(scope="module")
+def workload(request, log_size, tmp_path_factory):
+    circuit = Circuit(SHAPES[request.param].shrunk(27 - log_size))
+    path = tmp_path_factory.mktemp("params") / "synthetic.params"
+    circuit.write_params(path)
+    yield path, Witness(circuit)
+    path.unlink()
 
 
 @pytest.fixture(autouse=True)

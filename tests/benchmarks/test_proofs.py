@@ -6,19 +6,11 @@ from contextlib import ExitStack
 import pytest
 
 from pysupraseal import Prover
-from pysupraseal._synthetic import SHAPES, Circuit, Witness
 from support.probe import section_sizes
 
 R, S = 3, 5
 
-
-@pytest.fixture(scope="module", params=["porep", "window-post"])
-def workload(request, log_size, tmp_path_factory):
-    circuit = Circuit(SHAPES[request.param].shrunk(27 - log_size))
-    path = tmp_path_factory.mktemp("params") / "synthetic.params"
-    circuit.write_params(path)
-    yield path, Witness(circuit)
-    path.unlink()
+pytestmark = pytest.mark.parametrize("workload", ["porep", "window-post"], indirect=True)
 
 
 def open_prover(path, device, **options):

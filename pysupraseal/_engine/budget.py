@@ -1,0 +1,71 @@
+"""The accounts of the one host memory budget."""
+
+from pysupraseal._engine.circuits import Circuit, Evictions, OpenCircuit
+from pysupraseal._engine.job import Priority
+from pysupraseal._engine.task import Task
+from pysupraseal.errors import OutOfMemoryError
+
+MOST_HELD_BACK = 1 << 30
+# Parameters that are resident on a GPU cost no host memory, but each holds a file open.
+MOST_IDLE_CIRCUITS = 16
+
+
+class Budget:
+    """A task takes all that it will ever need at once, so one that is admitted always ends."""
+
+    def __init__(self, total: int) -> None:
+        self.total = total
+        self.in_flight_bytes = 0
+        self.evictions = Evictions()
+        self._open: dict[Circuit, OpenCircuit] = {}  # the last used is last
+
+    @property
+    def params_bytes(self) -> int:
+        return sum(circuit.host_bytes for circuit in self._open)
+
+    def _limit(self, priority: Priority) -> int:
+        held_back = min(MOST_HELD_BACK, self.total // 8)
+        return self.total if priority is Priority.CRITICAL else self.total - held_back
+
+    def refusal(self, task: Task) -> OutOfMemoryError:
+        return OutOfMemoryError(
+            f"one partition needs {task.circuit.host_bytes} bytes of host memory for its "
+            f"parameters and {task.buffer_bytes} for its buffers, and the budget of {self.total} "
+            f"leaves {self._limit(task.priority)} for a job of its priority"
+        )
+
+    def could_ever_admit(self, task: Task) -> bool:
+        return task.circuit.host_bytes + task.buffer_bytes <= self._limit(task.priority)
+
+    def admit(self, task: Task) -> bool:
+        """Evicts idle parameters only if that makes enough room."""
+        needed = task.buffer_bytes + (0 if task.circuit in self._open else task.circuit.host_bytes)
+        short = self.params_bytes + self.in_flight_bytes + needed - self._limit(task.priority)
+        idle = [key for key, each in self._open.items() if not each.users and key != task.circuit]
+        if short > sum(circuit.host_bytes for circuit in idle):
+            return False
+        for place, circuit in enumerate(idle):
+            if (short > 0 and circuit.host_bytes) or len(idle) - place > MOST_IDLE_CIRCUITS:
+                short -= circuit.host_bytes
+                self.evictions.add(self._open.pop(circuit))
+                task.needs_evictions = True
+
+        task.opened = self._open.pop(task.circuit, None) or OpenCircuit(task.circuit)
+        self._open[task.circuit] = task.opened
+        task.opened.users += 1
+        task.held_bytes = task.buffer_bytes
+        self.in_flight_bytes += task.held_bytes
+        return True
+
+    def release_rows(self, task: Task) -> None:
+        task.held_bytes -= task.row_bytes
+        self.in_flight_bytes -= task.row_bytes
+
+    def release(self, task: Task) -> None:
+        self.in_flight_bytes -= task.held_bytes
+        if task.opened:
+            task.opened.users -= 1
+
+    def evict_all(self) -> None:
+        while self._open:
+            self.evictions.add(self._open.popitem()[1])

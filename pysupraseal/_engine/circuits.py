@@ -1,0 +1,69 @@
+"""Parameter files that the engine has open."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from pysupraseal._devices import Target
+from pysupraseal._params import Params
+from pysupraseal._prover import Prover
+from pysupraseal.errors import ParamsError
+
+Identity: TypeAlias = tuple[int, int, int, int]
+OpenProver: TypeAlias = Callable[[Params, Target], Prover]
+
+
+def identity_of(params: Params) -> Identity:
+    """The same for every path to one file, and different once the file has changed."""
+    try:
+        status = params.path.stat()
+    except OSError as error:
+        raise ParamsError(f"cannot read {params.path}: {error.strerror}") from error
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """One version of a parameter file, and the host memory that it takes when open."""
+
+    params: Params = field(compare=False)
+    identity: Identity
+    host_bytes: int = field(compare=False)
+
+
+@dataclass(eq=False)
+class OpenCircuit:
+    """One prover serves every device, so that they share one host copy of streamed bases."""
+
+    circuit: Circuit
+    users: int = 0
+    _prover: Prover | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def prover(self, open_prover: OpenProver, first_target: Target) -> Prover:
+        with self._lock:
+            if self._prover is None:
+                self._prover = open_prover(self.circuit.params, first_target)
+            return self._prover
+
+    def close(self) -> None:
+        if self._prover is not None:
+            self._prover.close()
+
+
+class Evictions:
+    """Freeing pinned memory takes seconds, so it is left to the threads that need the room."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[OpenCircuit] = deque()
+        self._lock = threading.Lock()
+
+    def add(self, circuit: OpenCircuit) -> None:
+        self._waiting.append(circuit)
+
+    def complete(self) -> None:
+        with self._lock:
+            while self._waiting:
+                self._waiting.popleft().close()

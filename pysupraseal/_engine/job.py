@@ -1,0 +1,97 @@
+"""What a caller hands the engine, and what it gets back."""
+
+import asyncio
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+from pysupraseal._assignment import Assignment
+from pysupraseal._layout import Limbs
+from pysupraseal._proof import Proof, Timings
+
+
+class Priority(IntEnum):
+    """Higher goes first. The numbers are those of cuzk's protocol."""
+
+    LOW = 1
+    NORMAL = 2
+    HIGH = 3
+    CRITICAL = 4
+
+
+class Job(Future[bytes]):
+    """The proofs of some partitions, in order. It can be awaited, and cancelled while it runs."""
+
+    def __init__(self, name: str, priority: Priority, partitions: int) -> None:
+        super().__init__()
+        self._name, self._priority = name, priority
+        self._proofs: list[Proof | None] = [None] * partitions
+        # A Future that is marked as running refuses to be cancelled, so this one never is.
+        self._began = False
+        self.add_done_callback(_wake_waiters_if_cancelled)
+
+    def __repr__(self) -> str:
+        done, total = self.progress
+        return f"<Job {self._name!r}: {done} of {total} partitions>"
+
+    def __await__(self) -> Generator[Any, None, bytes]:
+        return asyncio.wrap_future(self).__await__()
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def priority(self) -> Priority:
+        return self._priority
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """The partitions that are proved and verified, and those in all."""
+        return sum(proof is not None for proof in self._proofs), len(self._proofs)
+
+    @property
+    def timings(self) -> list[Timings | None]:
+        """For each partition; None until it is proved."""
+        return [proof.timings if proof else None for proof in self._proofs]
+
+    def running(self) -> bool:
+        return self._began and not self.done()
+
+    def _finish_if_complete(self) -> None:
+        proofs = [proof for proof in self._proofs if proof is not None]
+        if len(proofs) == len(self._proofs):
+            with suppress(InvalidStateError):  # cancelled, or finished by another partition
+                self.set_result(b"".join(map(bytes, proofs)))
+
+    def _fail(self, error: BaseException) -> None:
+        with suppress(InvalidStateError):
+            self.set_exception(error)
+
+
+def _wake_waiters_if_cancelled(job: Future[bytes]) -> None:
+    """concurrent.futures.wait sees a cancellation only once it is acknowledged."""
+    if job.cancelled():
+        job.set_running_or_notify_cancel()
+
+
+@dataclass(frozen=True, eq=False)
+class Buffers:
+    """Pooled arrays for one partition, not cleared. a, b and c have the domain's size."""
+
+    a: Limbs
+    b: Limbs
+    c: Limbs
+    aux: Limbs
+    _job: Job = field(repr=False)
+
+    @property
+    def cancelled(self) -> bool:
+        """True once nobody needs this partition. A slow producer should look, and then raise."""
+        return self._job.done()
+
+
+Partition: TypeAlias = Assignment | Callable[[Buffers], Assignment]

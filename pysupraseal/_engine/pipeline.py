@@ -1,0 +1,225 @@
+"""Runs the scheduler's moves: produce, start, finish and verify, and what follows a failure."""
+
+import threading
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from pysupraseal._assignment import Assignment
+from pysupraseal._engine.circuits import OpenProver
+from pysupraseal._engine.footprint import pooled_count
+from pysupraseal._engine.job import Buffers, Job, Priority
+from pysupraseal._engine.lanes import Lane
+from pysupraseal._engine.recorder import Recorder
+from pysupraseal._engine.scheduler import Moves, Scheduler
+from pysupraseal._engine.task import Failure, Stage, Task
+from pysupraseal._pool import PinnedPool
+from pysupraseal._proof import Proof
+from pysupraseal._prover import PendingProof
+from pysupraseal.errors import (
+    ArgumentError,
+    DeviceError,
+    InternalError,
+    OutOfMemoryError,
+    VerificationError,
+)
+
+_DEVICE_FAULTS = (DeviceError, InternalError)
+_WORTH_A_RETRY = (*_DEVICE_FAULTS, OutOfMemoryError, VerificationError)
+
+
+def _forget_locals(error: BaseException) -> None:
+    """A job keeps its error, whose frames would keep the partition's buffers out of the pool."""
+    seen, chain = set(), [error]
+    while chain:
+        if id(each := chain.pop()) not in seen:
+            seen.add(id(each))
+            traceback.clear_frames(each.__traceback__)
+            chain += [link for link in (each.__cause__, each.__context__) if link is not None]
+
+
+def _in_background(work: Callable[[], None]) -> bool:
+    try:
+        threading.Thread(target=work, name="pysupraseal", daemon=True).start()
+    except RuntimeError:
+        return False
+    return True
+
+
+@dataclass
+class Pipeline:
+    """Each running step has a thread, so one that hangs holds up nothing else."""
+
+    scheduler: Scheduler
+    pool: PinnedPool
+    recorder: Recorder
+    open_prover: OpenProver
+    device_timeout: float
+
+    def __post_init__(self) -> None:
+        self.changed = threading.Condition()
+        self.counts: Counter[str] = Counter()
+        self._stale = self._stopped = False
+        # Not on callers' threads, where Ctrl-C could fall between a decision and its carrying out.
+        threading.Thread(target=self._dispatch, name="pysupraseal", daemon=True).start()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Every change of state goes through here, so that the scheduler looks again."""
+        with self.changed:
+            self._stale = True
+            self.changed.notify_all()
+            yield
+
+    def stop(self) -> None:
+        """Waits for the steps that are running, then frees everything. No job may be unfinished."""
+        with self.changing():
+            self.changed.wait_for(lambda: not (self.scheduler.is_busy or self.scheduler.waiting))
+            self._stopped = True
+            self.changed.notify_all()
+            self.scheduler.budget.evict_all()
+            outputs = self.recorder.detach()
+        self.scheduler.budget.evictions.complete()
+        self.pool.close()
+        for output in outputs:
+            output.close()
+
+    def _dispatch(self) -> None:
+        while not self._stopped:
+            self._carry_out(self._next_moves())
+
+    def _next_moves(self) -> Moves:
+        with self.changed:
+            self.changed.wait_for(lambda: self._stale or self._stopped)
+            self._stale = False
+            self.changed.notify_all()
+            return self.scheduler.advance()
+
+    def _carry_out(self, moves: Moves) -> None:
+        for task in moves.prove:
+            self._spawn(task, partial(self._prove, task))
+        for task, lane in moves.prepare:
+            self._spawn(task, partial(self._prepare, task, lane))
+        for job, error in moves.fail.items():
+            # The job's callbacks are the caller's code, which may block.
+            if not _in_background(partial(job._fail, error)):
+                job._fail(error)
+
+    def _spawn(self, task: Task, step: Callable[[], Proof | None]) -> None:
+        def run() -> None:
+            try:
+                proof = step()
+            except BaseException as error:
+                _forget_locals(error)
+                self._failed(task, error)
+            else:
+                self._succeeded(task, proof)
+
+        if not _in_background(run):
+            self._failed(task, OutOfMemoryError("the engine could not start a thread"))
+
+    def _prepare(self, task: Task, lane: Lane) -> None:
+        assert task.opened is not None
+        budget = self.scheduler.budget
+        if task.needs_evictions or task.priority is not Priority.CRITICAL:
+            budget.evictions.complete()
+        with self.changed:
+            room_for_pool = budget.total - budget.params_bytes
+        self.pool._keep_within(room_for_pool)
+        task.prover = task.opened.prover(self.open_prover, lane.target)
+        if task.source is None:
+            task.prover.wait_until_loaded(progress=lambda *_: _stop_if_done(task.job))
+        elif isinstance(task.source, Assignment):
+            task.assignment = task.source
+        else:
+            made = task.source(self._buffers(task))
+            if not isinstance(made, Assignment):
+                raise ArgumentError(
+                    f"a partition returned {type(made).__name__}, not an Assignment"
+                )
+            task.assignment = made
+
+    def _buffers(self, task: Task) -> Buffers:
+        params = task.circuit.params
+        counts = (*[params.domain_size] * 3, params.aux_count)
+        a, b, c, aux = (self.pool.scalars(pooled_count(count))[:count] for count in counts)
+        return Buffers(a, b, c, aux, task.job)
+
+    def _prove(self, task: Task) -> Proof | None:
+        assert task.lane is not None
+        pending, uploaded_bytes = self._start(task, task.lane)
+        with pending:
+            with self.changing():
+                call_began = task.since
+                self.scheduler.budget.release_rows(task)
+                self.scheduler.move(task, Stage.FINISH)
+            if task.abandoned or task.job.done():
+                return None
+            proof = pending.finish()
+        assert proof.timings is not None
+        with self.changed:
+            task.lane.meter.add(proof.timings, task.since, uploaded_bytes)
+            self.recorder.proved(task, proof.timings, call_began)
+        return proof
+
+    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], int]:
+        """When this returns, nothing of ours holds a, b and c."""
+        assignment, task.assignment = task.assignment, None
+        assert assignment is not None
+        assert task.prover is not None
+        watchdog = threading.Timer(self.device_timeout, self._timed_out, [task, lane])
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            pending = task.prover._on(lane.target).start(assignment, mutex=lane.mutex)
+        finally:
+            watchdog.cancel()
+        return pending, 3 * assignment.a.nbytes + assignment.inputs.nbytes + assignment.aux.nbytes
+
+    def _timed_out(self, task: Task, lane: Lane) -> None:
+        with self.changing():
+            if task.stage is Stage.START and task in self.scheduler.admitted:
+                self.scheduler.abandon(lane, f"no answer in {self.device_timeout:g} s")
+
+    def _succeeded(self, task: Task, proof: Proof | None) -> None:
+        with self.changing():
+            if task.assignment is not None:
+                self.scheduler.move(task, Stage.READY)
+                return
+            self.scheduler.retire(task)
+            if proof is not None and task.lane is not None:
+                task.job._proofs[task.index] = proof
+                # Only now is it known that the witness was good, and the device at fault.
+                if task.earlier and task.earlier.unverified:
+                    task.earlier.lane.count_failure("a proof did not verify")
+                task.lane.failures = 0
+        task.job._finish_if_complete()
+
+    def _failed(self, task: Task, error: BaseException) -> None:
+        lane, unverified = task.lane, isinstance(error, VerificationError)
+        if lane and unverified and task.earlier and task.earlier.unverified:
+            error = VerificationError(
+                f"partition {task.index} failed verification twice, so its witness likely does not "
+                f"satisfy the circuit of {task.circuit.params.path}"
+            )
+        elif task.source is not None:
+            error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
+        with self.changing():
+            self.scheduler.retire(task)
+            if lane and isinstance(error, _DEVICE_FAULTS):
+                lane.count_failure(error)
+            if task.abandoned or task.job.done():
+                return
+            if lane and isinstance(error, _WORTH_A_RETRY) and task.earlier is None:
+                self.counts["retries"] += 1
+                self.scheduler.add(task.again(Failure(lane, unverified)))
+                return
+        task.job._fail(error)
+
+
+def _stop_if_done(job: Job) -> None:
+    if job.done():
+        job.result()  # raises, since a load cannot have succeeded while it runs

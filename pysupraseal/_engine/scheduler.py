@@ -1,0 +1,159 @@
+"""Decides what happens next. It has no threads and no lock: its owner calls it one at a time."""
+
+import bisect
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from pysupraseal._engine.budget import Budget
+from pysupraseal._engine.job import Job, Priority
+from pysupraseal._engine.lanes import Lane, ranked
+from pysupraseal._engine.task import Stage, Task
+from pysupraseal.errors import DeviceError, Error
+
+_ORDER = attrgetter("order")
+
+
+@dataclass
+class Moves:
+    """What the owner must now do, outside its lock."""
+
+    prepare: list[tuple[Task, Lane]] = field(default_factory=list)  # and where to load its bases
+    prove: list[Task] = field(default_factory=list)
+    fail: dict[Job, Error] = field(default_factory=dict)
+
+
+class Scheduler:
+    """`on_move` is told of a task that leaves its stage, the next stage if any, and the time."""
+
+    def __init__(
+        self,
+        lanes: list[Lane],
+        budget: Budget,
+        producers: int,
+        on_move: Callable[[Task, Stage | None, float], None],
+    ) -> None:
+        self.lanes, self.budget = lanes, budget
+        self.waiting: list[Task] = []  # not yet admitted, in order
+        self.admitted: set[Task] = set()
+        self._producers, self._on_move = producers, on_move
+
+    @property
+    def is_busy(self) -> bool:
+        """Work that is stuck on a device which stopped answering may never end, and is left out."""
+        return any(not task.abandoned for task in self.admitted)
+
+    def add(self, task: Task) -> None:
+        bisect.insort(self.waiting, task, key=_ORDER)
+
+    def move(self, task: Task, stage: Stage | None) -> None:
+        if task.stage is Stage.START and task.lane:
+            task.lane.busy_slots.discard(task.slot)
+        now = time.monotonic()
+        self._on_move(task, stage, now)
+        if stage:
+            task.stage, task.since = stage, now
+
+    def retire(self, task: Task) -> None:
+        """For an admitted task whose thread, if it has one, no longer holds its buffers."""
+        self.move(task, None)
+        task.assignment = task.prover = None
+        self.admitted.remove(task)
+        self.budget.release(task)
+
+    def abandon(self, lane: Lane, because: str) -> None:
+        """Takes a lane out, and queues again what is stuck on it."""
+        lane.out_because = because
+        for task in self.admitted:
+            if task.lane is lane and task.stage is Stage.START and not task.abandoned:
+                task.abandoned = True
+                self.add(task.again(task.earlier))
+
+    def advance(self) -> Moves:
+        moves = Moves()
+        self._drop_unwanted(moves)
+        self._assign_workers(moves)
+        self._admit(moves)
+        return moves
+
+    def _drop_unwanted(self, moves: Moves) -> None:
+        served = {level for level in Priority if any(lane.serves(level) for lane in self.lanes)}
+
+        def is_wanted(task: Task) -> bool:
+            if task.priority not in served:
+                moves.fail[task.job] = self._no_device()
+                return False
+            return not task.job.done()
+
+        for task in self._ready():
+            if not is_wanted(task):
+                self.retire(task)
+        self.waiting = list(filter(is_wanted, self.waiting))
+
+    def _no_device(self) -> DeviceError:
+        out = (f"{lane.label}: {lane.out_because}" for lane in self.lanes if lane.out_because)
+        return DeviceError(f"every device for this job was taken out ({'; '.join(out)})")
+
+    def _ready(self) -> list[Task]:
+        return sorted((task for task in self.admitted if task.stage is Stage.READY), key=_ORDER)
+
+    def _lanes_for(self, task: Task) -> list[Lane]:
+        return ranked(self.lanes, task.priority, task.circuit, task.earlier and task.earlier.lane)
+
+    def _assign_workers(self, moves: Moves) -> None:
+        for task in self._ready():
+            for lane in self._lanes_for(task):
+                if (slot := lane.free_slot(task.priority)) is not None:
+                    task.lane, task.slot, lane.last_params = lane, slot, task.circuit
+                    self.move(task, Stage.START)
+                    lane.busy_slots.add(slot)
+                    moves.prove.append(task)
+                    break
+
+    def _admit(self, moves: Moves) -> None:
+        """In order: nothing passes a task that waits for memory, so a large one cannot starve."""
+        taken, short_of_producers = set(), set()
+        for task in self.waiting:
+            if callable(task.source) and task.priority in short_of_producers:
+                continue
+            if self._has_backlog(task.priority):
+                break
+            if callable(task.source) and not self._has_producer(task.priority):
+                short_of_producers.add(task.priority)
+                continue
+            if not self.budget.admit(task):
+                if not self.is_busy:
+                    error = self.budget.refusal(task)
+                    error.add_note("A device that stopped answering still holds part of it.")
+                    moves.fail[task.job] = error
+                break
+            taken.add(task)
+            self.admitted.add(task)
+            task.job._began = True
+            if callable(task.source):
+                self.move(task, Stage.PRODUCE)
+            lane = self._lanes_for(task)[0]
+            lane.last_params = lane.last_params or task.circuit
+            moves.prepare.append((task, lane))
+        if taken:
+            self.waiting = [task for task in self.waiting if task not in taken]
+
+    def _has_backlog(self, priority: Priority) -> bool:
+        """Whether every worker already has its next partition. More would only take memory."""
+        lined_up = sum(
+            task.stage in (Stage.QUEUED, Stage.READY)
+            and task.source is not None
+            and task.priority >= priority
+            for task in self.admitted
+        )
+        return lined_up >= sum(lane.workers for lane in self.lanes)
+
+    def _has_producer(self, priority: Priority) -> bool:
+        """Critical work has producers of its own."""
+        critical = priority is Priority.CRITICAL
+        producing = sum(
+            task.stage is Stage.PRODUCE and (task.priority is Priority.CRITICAL) == critical
+            for task in self.admitted
+        )
+        return producing < self._producers

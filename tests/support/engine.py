@@ -1,0 +1,53 @@
+"""Partitions for the engine, and a way to stand between it and the device."""
+
+import threading
+
+from pysupraseal import Assignment, Prover, VerifyingKey, verify
+from support.samples import fields
+
+PATIENCE = 60
+
+
+def filling(witness, before=lambda buffers: None):
+    """A partition that copies a witness into the engine's buffers."""
+
+    def produce(buffers):
+        before(buffers)
+        vectors = fields(witness.assignment)
+        for name in ("a", "b", "c", "aux"):
+            room = getattr(buffers, name)[: len(vectors[name])]
+            room[:] = vectors[name]
+            vectors[name] = room
+        return Assignment(**vectors)
+
+    return produce
+
+
+def proves(job, params_path, *witnesses):
+    inputs = [witness.assignment.public_inputs for witness in witnesses]
+    return verify(VerifyingKey(params_path), job.result(PATIENCE), inputs)
+
+
+class Gate:
+    """Holds every thread that calls it until it is opened."""
+
+    def __init__(self):
+        self.arrivals, self._opened = [], threading.Event()
+
+    def __call__(self, what=None):
+        self.arrivals.append(what)
+        assert self._opened.wait(PATIENCE)
+
+    def open(self):
+        self._opened.set()
+
+
+def intercept_starts(monkeypatch, engine, hook):
+    """`hook(lane_number, assignment)` may raise, block, or return another assignment to prove."""
+    real_start, lanes = Prover.start, engine._scheduler.lanes
+
+    def start(prover, assignment, *, mutex):
+        (number,) = (lane.number for lane in lanes if lane.mutex is mutex)
+        return real_start(prover, hook(number, assignment) or assignment, mutex=mutex)
+
+    monkeypatch.setattr(Prover, "start", start)
