@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pysupraseal import __version__
-from pysupraseal._cli import bench, demo, info, inspect, prove, verify
+from pysupraseal._cli import bench, demo, info, inspect, prove, timeline, verify
 from pysupraseal._cli.output import complain
 from pysupraseal.errors import Error
 
@@ -21,7 +21,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (info.info, demo.demo, prove.prove, verify.verify, inspect.inspect, bench.bench):
+for command in (
+    info.info,
+    demo.demo,
+    prove.prove,
+    verify.verify,
+    inspect.inspect,
+    bench.bench,
+    timeline.timeline,
+):
     app.command()(command)
 
 

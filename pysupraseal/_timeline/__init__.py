@@ -1,0 +1,1 @@
+"""Where the time went, from the engine's trace or a cuzk log."""
