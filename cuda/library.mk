@@ -23,7 +23,7 @@ HOST_FLAGS := -std=c++17 -O2 -fPIC -pthread -fno-strict-aliasing -fno-tree-vecto
   -fno-semantic-interposition $(if $(filter x86_64,$(shell uname -m)),-mpopcnt) \
   $(WARNINGS) $(INCLUDES) $(CXXFLAGS)
 COMPILE = $(CXX) $(HOST_FLAGS) -MMD -MP \
-  $(addprefix -isystem ,$(filter-out /usr/include,$(TOOLKIT)/include))
+  $(addprefix -isystem ,$(filter-out /usr/include,$(wildcard $(TOOLKIT)/include $(TOOLKIT)/targets/*/include)))
 NVCC_FLAGS = -std=c++17 -O3 -ccbin $(CXX) -Xcompiler -fPIC,-fno-strict-aliasing,-Wall,-Wextra \
   -Xfatbin -compress-all $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) $(INCLUDES) $(GENCODE)
 # The library's threads outlive any dlclose.

@@ -1,6 +1,7 @@
 """Runs the scheduler's moves: produce, start, finish and verify, and what follows a failure."""
 
 import threading
+import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from pysupraseal._engine.job import Buffers, Job, Priority
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
+from pysupraseal._engine.stats import Call
 from pysupraseal._engine.task import Failure, Stage, Task
 from pysupraseal._pool import PinnedPool
 from pysupraseal._proof import Proof
@@ -150,10 +152,9 @@ class Pipeline:
 
     def _prove(self, task: Task) -> Proof | None:
         assert task.lane is not None
-        pending, uploaded_bytes = self._start(task, task.lane)
+        pending, call = self._start(task, task.lane)
         with pending:
             with self.changing():
-                call_began = task.since
                 self.scheduler.budget.release_rows(task)
                 self.scheduler.move(task, Stage.FINISH)
             if task.abandoned or task.job.done():
@@ -161,11 +162,11 @@ class Pipeline:
             proof = pending.finish()
         assert proof.timings is not None
         with self.changed:
-            task.lane.meter.add(proof.timings, task.since, uploaded_bytes)
-            self.recorder.proved(task, proof.timings, call_began)
+            task.lane.meter.add(proof.timings, call)
+            self.recorder.proved(task, proof.timings, call)
         return proof
 
-    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], int]:
+    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], Call]:
         """When this returns, nothing of ours holds a, b and c."""
         assignment, task.assignment = task.assignment, None
         assert assignment is not None
@@ -174,10 +175,12 @@ class Pipeline:
         watchdog.daemon = True
         watchdog.start()
         try:
+            began = time.monotonic()
             pending = task.prover._on(lane.target).start(assignment, mutex=lane.mutex)
         finally:
             watchdog.cancel()
-        return pending, 3 * assignment.a.nbytes + assignment.inputs.nbytes + assignment.aux.nbytes
+        uploaded_bytes = 3 * assignment.a.nbytes + assignment.inputs.nbytes + assignment.aux.nbytes
+        return pending, Call(began, time.monotonic(), uploaded_bytes)
 
     def _timed_out(self, task: Task, lane: Lane) -> None:
         with self.changing():

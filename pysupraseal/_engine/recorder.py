@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TextIO
 
-from pysupraseal._engine.stats import kernel_seconds
+from pysupraseal._engine.stats import Call, kernel_seconds
 from pysupraseal._engine.task import Stage, Task
 from pysupraseal._files import AnyPath, as_path
 from pysupraseal._proof import Timings
@@ -41,7 +41,7 @@ class _Output:
                 if not broken:
                     stream.write(text)
                     stream.flush()
-            except (OSError, ValueError) as error:
+            except (OSError, TypeError, ValueError) as error:
                 broken = True
                 warnings.warn(f"the {what} stops here: {error}", RuntimeWarning, stacklevel=1)
 
@@ -129,20 +129,20 @@ class Recorder:
             for event, detail in _cuzk_events(task, stage, _ms(now - task.since)):
                 self._log.write(f"TIMELINE,{_ms(now - self.origin)},{event},{name},{detail}\n")
 
-    def proved(self, task: Task, timings: Timings, call_began: float) -> None:
-        """For a task whose start returned at `task.since`, right after its last kernel."""
+    def proved(self, task: Task, timings: Timings, call: Call) -> None:
         assert task.lane is not None
         kernels, gpu = kernel_seconds(timings), f"gpu_tid={task.lane.number}"
         if self._trace:
             stages = ("wait", "upload", "ntt", "h_msm", "witness_msm")
             facts = {f"{stage}_s": getattr(timings, stage) for stage in stages}
-            self._trace.span("kernels", task, task.since - kernels, task.since, **facts)
+            ended = call.last_kernel(timings)
+            self._trace.span("kernels", task, ended - kernels, ended, **facts)
         if self._log:
             for group in (
                 f"mutex_wait_ms={_ms(timings.wait)}",
                 f"{gpu} ntt_msm_h_ms={_ms(timings.ntt + timings.h_msm)}",
                 f"{gpu} tail_msm_ms={_ms(timings.witness_msm)} gpu_total_ms={_ms(kernels)}",
-                f"total_start_fn_ms={_ms(task.since - call_began)}",
+                f"total_start_fn_ms={_ms(call.returned - call.began)}",
             ):
                 self._log.write(f"CUZK_TIMING: {group}\n")
 

@@ -44,6 +44,20 @@ def kernel_seconds(timings: Timings) -> float:
     return timings.ntt + timings.h_msm + timings.witness_msm
 
 
+@dataclass(frozen=True)
+class Call:
+    """One start call, by the host's clock."""
+
+    began: float
+    returned: float
+    uploaded_bytes: int
+
+    def last_kernel(self, timings: Timings) -> float:
+        """Python may see the return late, but the call's own stages cannot have taken longer."""
+        longest = timings.wait + timings.upload + kernel_seconds(timings)
+        return min(self.returned, self.began + longest)
+
+
 @dataclass
 class Meter:
     """Adds up one device's proofs."""
@@ -57,7 +71,8 @@ class Meter:
     last_kernel: float = -math.inf
     longest_gap: float = 0
 
-    def add(self, timings: Timings, ended: float, uploaded_bytes: int) -> None:
+    def add(self, timings: Timings, call: Call) -> None:
+        ended = call.last_kernel(timings)
         began = ended - kernel_seconds(timings)
         if self.proofs:
             self.longest_gap = max(self.longest_gap, began - self.last_kernel)
@@ -65,7 +80,7 @@ class Meter:
         self.wait += timings.wait
         self.upload += timings.upload
         self.kernels += kernel_seconds(timings)
-        self.uploaded_bytes += uploaded_bytes
+        self.uploaded_bytes += call.uploaded_bytes
         self.first_kernel = min(self.first_kernel, began)
         self.last_kernel = max(self.last_kernel, ended)
 
