@@ -10,7 +10,8 @@
 # make lint       every linter; `make format` mends what it can
 
 PYTHON ?= python3
-BUILD ?= build
+# Not from the environment, where conda's compilers put a BUILD of their own.
+BUILD := build
 VENV ?= .venv
 # Such as "86 90", or "release". By default this machine's GPUs, or with none, 75 and its PTX.
 CUDA_ARCHS ?=
@@ -23,7 +24,7 @@ endif
 
 include cuda/library.mk
 include tests/native/libraries.mk
-include rust/peer/peer.mk
+-include rust/peer/peer.mk  # a source distribution has no rust/
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
