@@ -84,7 +84,7 @@ class Engine:
         self._serials = itertools.count(1)
         self._closed = False
         # No thread may be inside the library while the interpreter and CUDA shut down.
-        atexit.register(self._close_at_exit)
+        atexit.register(self._close_at_exit, os.getpid())
 
     def __enter__(self) -> Self:
         return self
@@ -157,8 +157,9 @@ class Engine:
             pipeline.stop()
             atexit.unregister(self._close_at_exit)
 
-    def _close_at_exit(self) -> None:
-        self.close(cancel=True)
+    def _close_at_exit(self, owner: int) -> None:
+        if os.getpid() == owner:  # a forked child has none of the threads that closing waits for
+            self.close(cancel=True)
 
     def _open(self, params: Params, target: Target) -> Prover:
         return Prover(

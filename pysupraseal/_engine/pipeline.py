@@ -136,7 +136,7 @@ class Pipeline:
             task.prover.wait_until_loaded(progress=lambda *_: _stop_if_done(task.job))
         elif isinstance(task.source, Assignment):
             task.assignment = task.source
-        else:
+        elif not task.job.done():  # evicting and opening may have taken long
             made = task.source(self._buffers(task))
             if not isinstance(made, Assignment):
                 raise ArgumentError(

@@ -117,17 +117,20 @@ def test_a_callback_may_submit_and_close(make_engine, tiny):
 
 
 LEFT_OPEN = """
-import sys
+import os, sys, warnings
 from pysupraseal import Engine, NoDeviceError
 from pysupraseal._synthetic import Circuit, Shape, Witness
 try:
     Engine()
 except NoDeviceError:
-    print("no GPU")
+    print("no GPU", flush=True)
 witness = Witness(Circuit(Shape(constraints=200, inputs=5, aux=190)))
 engine = Engine(devices="cpu")
 engine.submit(sys.argv[1], [witness.assignment]).result()
 engine.submit(sys.argv[1], [witness.assignment] * 4000)
+warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+if os.fork():
+    assert os.wait()[1] == 0
 """
 
 
