@@ -14,9 +14,8 @@ from pysupraseal._engine.stats import Call, kernel_seconds
 from pysupraseal._engine.task import Stage, Task
 from pysupraseal._files import AnyPath, as_path
 from pysupraseal._proof import Timings
+from pysupraseal._timeline.trace import FORMAT_VERSION, STAGES_ON_A_DEVICE
 from pysupraseal.errors import WriteError
-
-TRACE_VERSION = 1
 
 
 class _Output:
@@ -56,7 +55,7 @@ class _Trace:
             raise WriteError(f"cannot write {path}: {error.strerror}") from error
         self._output, self._origin = _Output(self._file, "trace"), origin
         self._rows: dict[str, list[list[int]]] = {}  # the tid and the end of each row of a title
-        about = {"name": "pysupraseal", "format_version": TRACE_VERSION}
+        about = {"name": "pysupraseal", "format_version": FORMAT_VERSION}
         self._write("[\n", ph="M", name="process_name", args=about)
 
     def _write(self, before: str = ",\n", **event: Any) -> None:
@@ -65,7 +64,7 @@ class _Trace:
     def span(self, name: str, task: Task, began: float, ended: float, **facts: float) -> None:
         args: dict[str, Any] = {"job": task.job.name, "partition": task.index, **facts}
         title = name
-        if task.lane and name not in (Stage.QUEUED, Stage.PRODUCE, Stage.READY):
+        if task.lane and name in STAGES_ON_A_DEVICE:
             args["device"], title = task.lane.label, f"{task.lane.label} {name}"
         begin, end = (round((moment - self._origin) * 1e6) for moment in (began, ended))
         tid = self._row_for(title, begin, end)

@@ -11,7 +11,7 @@ from pysupraseal.errors import ArgumentError
 
 FORMAT_VERSION = 1
 _STAGES = tuple(Stage)
-_STAGES_ON_A_DEVICE = (Stage.START, Stage.KERNELS, Stage.FINISH)
+STAGES_ON_A_DEVICE = (Stage.START, Stage.KERNELS, Stage.FINISH)
 _MOST_MICROSECONDS = 2**63
 _LONGEST_EVENT = 1 << 20
 _EVENT_BEGINS = re.compile(r"[^][,\s]")
@@ -91,7 +91,7 @@ def _span(event: dict[str, Any], line: int) -> Span:
     stage, arguments = Stage(event["name"]), _arguments(event)
     start, length = event.get("ts", ""), event.get("dur", "")
     job, partition = arguments.get("job", 0), arguments.get("partition")
-    on_a_device = stage in _STAGES_ON_A_DEVICE
+    on_a_device = stage in STAGES_ON_A_DEVICE
     device = arguments.get("device") if on_a_device else None
     valid = {
         "ts": type(start) in (int, float) and abs(start) < _MOST_MICROSECONDS,
