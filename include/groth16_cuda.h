@@ -45,7 +45,8 @@ enum {
   G16_ERROR_NO_DEVICE = 4,  /* no driver, no GPU, no such GPU, or no code for this GPU */
   G16_ERROR_MEMORY = 5,     /* too little GPU or host memory */
   G16_ERROR_DEVICE = 6,     /* the GPU failed, or returned a point that is off the curve */
-  G16_ERROR_INTERNAL = 7
+  G16_ERROR_INTERNAL = 7,
+  G16_ERROR_CANCELLED = 8 /* the caller's callback asked for it */
 };
 
 /* Returned by value. The message is null or comes from malloc; the caller frees it. */
@@ -191,6 +192,21 @@ typedef struct {
 /* Waits up to `seconds` for the background load, and tells how far it is. Returns the load's
  * error if it failed. A load that is done has checked that every point is on its curve. */
 g16_error g16_wait_for_load(const g16_srs *srs, double seconds, g16_load_progress *progress);
+
+typedef struct {
+  void *mutex; /* may be null */
+  int gpu;     /* an index, or -1 for any */
+  bool urgent; /* goes before proofs that are not, and interrupts them if memory allows */
+  /* May be null. Called on the caller's thread every few milliseconds; true cancels the call. */
+  bool (*cancelled)(void *context);
+  void *context;
+  uint64_t reserved[8]; /* must be zero */
+} g16_start_options;
+
+/* generate_groth16_proofs_start_c, with more options. */
+g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
+                    const g16_scalar *s, const g16_srs *srs, const g16_start_options *options,
+                    void **pending);
 
 /* Where one proof's time went, in seconds. On a GPU, ntt and the two MSM figures come from CUDA
  * events. Uploads overlap kernels, so the figures do not add up to the time of the call. */
