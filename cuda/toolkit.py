@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-WHEELS = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]==13.0.*"
+WHEELS = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvtx]==13.0.*"
 IN_WHEELS = Path("nvidia/cu13/bin/nvcc")
 
 

@@ -98,7 +98,8 @@ void drop_SRS(g16_srs *srs);
 /* ---- Proving ---- */
 
 /* Makes a mutex that proofs hold while their kernels run. Null if memory ran out. Proofs are
- * right with any mutex or none: the library also guards each device itself. */
+ * right with any mutex or none: the library also guards each device itself. A proof that is much
+ * smaller than the one that holds the mutex does not wait for it, but runs between its kernels. */
 void *create_gpu_mutex(void);
 
 /* Frees a mutex. Calls that are using it finish normally. */
@@ -196,7 +197,7 @@ g16_error g16_wait_for_load(const g16_srs *srs, double seconds, g16_load_progres
 typedef struct {
   void *mutex; /* may be null */
   int gpu;     /* an index, or -1 for any */
-  bool urgent; /* goes before proofs that are not, and interrupts them if memory allows */
+  bool urgent; /* interrupts proofs that are not urgent, which go on afterwards */
   /* May be null. Called on the caller's thread every few milliseconds; true cancels the call. */
   bool (*cancelled)(void *context);
   void *context;
@@ -211,13 +212,14 @@ g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_s
 /* Where one proof's time went, in seconds. On a GPU, ntt and the two MSM figures come from CUDA
  * events. Uploads overlap kernels, so the figures do not add up to the time of the call. */
 typedef struct {
-  double wait;        /* for the device, the mutex and the loading of bases */
-  double upload;      /* copying to the device */
-  double ntt;         /* computing h */
-  double h_msm;       /* the sum over h */
-  double witness_msm; /* the sums L, A and B */
-  double finish;      /* the host's part */
-  int device;         /* the index of the device that made the proof */
+  double wait;          /* for the device, the mutex, bases, and proofs that overtook it */
+  double upload;        /* copying to the device */
+  double ntt;           /* computing h */
+  double h_msm;         /* the sum over h */
+  double witness_msm;   /* the sums L, A and B */
+  double finish;        /* the host's part */
+  double kernels_ended; /* a moment, in seconds of CLOCK_MONOTONIC */
+  int device;           /* the index of the device that made the proof */
   uint64_t reserved[8];
 } g16_timings;
 

@@ -23,7 +23,7 @@ u32 affine_levels_for(u32 leaves, u32 bucket_leaves, const Tuning &tuning) {
   return levels;
 }
 
-template <class F>
+template <template <class> class Reader, class F>
 void add_pairs(Device &device, const Tree<F> &tree, u32 level) {
   // Whole waves of threads with equal batches, so that the device is full until the end.
   const Tuning tuning = device.tuning();
@@ -31,16 +31,13 @@ void add_pairs(Device &device, const Tree<F> &tree, u32 level) {
   const size_t threads = affine_threads<F>(tuning);
   const size_t waves = divide_up(pairs, threads * tuning.most_batch);
   const u32 batch = u32(divide_up(pairs, threads * waves));
-  const u32 cohort =
-      batch > tuning.most_uncut_batch ? u32(divide_up(threads, AddPairs<F>::kCohorts)) : 0;
-  device.run(AddPairs<F>{{},
-                         tree.affine_level(level - 1),
-                         tree.xs + offset,
-                         tree.ys + offset,
-                         pairs,
-                         batch,
-                         tuning.lanes,
-                         cohort},
+  device.run(AddPairs<F, Reader>{{},
+                                 tree.affine_level(level - 1),
+                                 tree.xs + offset,
+                                 tree.ys + offset,
+                                 pairs,
+                                 batch,
+                                 tuning.lanes},
              divide_up(pairs, size_t(batch) * tuning.lanes) * tuning.lanes);
 }
 
@@ -75,7 +72,8 @@ void add_tile(Device &device, const Affine<F> *bases, const SortedEntries &sorte
   tree.upper = scratch.take<Xyzz<F>>(top_nodes / ((1 << TreeShape::kUpperBits) - 1));
 
   u32 level = 1;
-  for (; level <= shape.affine_levels; level++) add_pairs(device, tree, level);
+  if (shape.affine_levels > 0) add_pairs<BaseReader>(device, tree, level++);
+  for (; level <= shape.affine_levels; level++) add_pairs<ArrayReader>(device, tree, level);
   for (; shape.heavy_leaves < leaves && shape.nodes(level) > 0; level++) {
     device.run(SumHeavyNodes<F>{{}, tree, level}, shape.nodes(level));
   }

@@ -37,9 +37,11 @@ std::vector<Xyzz<F>> fold_buckets(Device &device, Xyzz<F> *buckets, u32 windows,
   return folds;
 }
 
+}  // namespace
+
 template <class F>
-void add_group(Device &device, const Affine<F> *bases, const ListDigits &digits, Arena scratch,
-               BitSums<F> &sums) {
+void add_msm_step(Device &device, const Affine<F> *bases, const ListDigits &digits, Arena scratch,
+                  BitSums<F> &sums) {
   const SortedEntries sorted = sort_digits(device, digits, scratch);
   if (sorted.count == 0) return;
   Xyzz<F> *buckets = scratch.take<Xyzz<F>>(sorted.buckets);
@@ -55,25 +57,12 @@ void add_group(Device &device, const Affine<F> *bases, const ListDigits &digits,
   }
 }
 
-}  // namespace
-
 template <class F>
 void msm(Device &device, const Affine<F> *bases, const Terms &terms, Arena scratch,
          BitSums<F> &sums, u32 windows) {
-  if (terms.count == 0) return;
-  const MsmPlan plan =
-      plan_msm(terms.count, sizeof(Xyzz<F>), scratch.left(), device.tuning(), windows);
-  ListDigits digits{};
-  digits.terms = terms;
-  digits.windows = plan.windows;
-  for (u32 term = 0; term < terms.count; term += plan.piece_terms) {
-    digits.first_term = term;
-    digits.term_count = lesser(plan.piece_terms, terms.count - term);
-    for (u32 window = 0; window < plan.windows.count; window += plan.group_windows) {
-      digits.first_window = window;
-      digits.window_count = lesser(plan.group_windows, plan.windows.count - window);
-      add_group(device, bases, digits, scratch, sums);
-    }
+  for (const ListDigits &step :
+       plan_msm(terms, sizeof(Xyzz<F>), scratch.left(), device.tuning(), windows)) {
+    add_msm_step(device, bases, step, scratch, sums);
   }
 }
 
@@ -86,6 +75,7 @@ void sum_bases(Device &device, const Affine<F> *bases, const u32 *indices, u32 c
   sums.add(0, device.read(bucket));
 }
 
+template void add_msm_step(Device &, const Affine<Fp> *, const ListDigits &, Arena, BitSums<Fp> &);
 template void msm(Device &, const Affine<Fp> *, const Terms &, Arena, BitSums<Fp> &, u32);
 template void msm(Device &, const Affine<Fp2> *, const Terms &, Arena, BitSums<Fp2> &, u32);
 template void sum_bases(Device &, const Affine<Fp> *, const u32 *, u32, Arena, BitSums<Fp> &);

@@ -1,5 +1,5 @@
 // Multi-scalar multiplication by Pippenger's buckets, with signed digits. All pointers are the
-// device's. Both functions wait for their result and add it to `sums`.
+// device's. Each function waits for its result and adds it to `sums`.
 #pragma once
 
 #include "algorithms/bit_sums.hpp"
@@ -11,6 +11,11 @@ namespace g16 {
 template <class F>
 void msm(Device &device, const Affine<F> *bases, const Terms &terms, Arena scratch,
          BitSums<F> &sums, u32 windows = 0);
+
+// One of the steps that `plan_msm` gives. Between steps the scratch is free.
+template <class F>
+void add_msm_step(Device &device, const Affine<F> *bases, const ListDigits &digits, Arena scratch,
+                  BitSums<F> &sums);
 
 // The plain sum of the listed bases.
 template <class F>

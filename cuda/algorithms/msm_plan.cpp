@@ -6,6 +6,7 @@ namespace g16 {
 namespace {
 
 constexpr size_t kSortBytes = 4 * sizeof(u32);  // for each entry, and for each bucket's rank
+constexpr u32 kFewestWindows = 11, kMostWindows = 127;
 constexpr size_t kMostEntries = size_t(1) << 28;
 
 // In field products. A bucket costs two full additions in the fold, and with affine levels also the
@@ -20,33 +21,47 @@ double cost_of(u32 terms, Windows windows, const Tuning &tuning) {
   return affine ? 7.5 * entries + 70 * buckets : 10.5 * entries + 20 * buckets;
 }
 
+Windows cheapest_windows(u32 terms, size_t most_buckets, const Tuning &tuning) {
+  Windows best{kMostWindows};
+  for (Windows fewer = best; --fewer.count >= kFewestWindows;) {
+    if (size_t(1) << fewer.bucket_bits() > most_buckets) break;
+    if (cost_of(terms, fewer, tuning) < cost_of(terms, best, tuning)) best = fewer;
+  }
+  return best;
+}
+
 }  // namespace
 
 // The sort gets up to 3/8 of the scratch and the buckets 1/4. The tree takes the rest.
-MsmPlan plan_msm(u32 terms, size_t bucket_bytes, size_t scratch_bytes, const Tuning &tuning,
-                 u32 windows) {
+std::vector<ListDigits> plan_msm(const Terms &terms, size_t bucket_bytes, size_t scratch_bytes,
+                                 const Tuning &tuning, u32 window_count) {
+  if (terms.count == 0) return {};
   const size_t most_entries =
       std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
   const size_t most_buckets = scratch_bytes / 4 / (bucket_bytes + kSortBytes + sizeof(u32));
+  const u32 piece = u32(divide_up(terms.count, divide_up(terms.count, most_entries)));
+  const Windows windows =
+      window_count ? Windows{window_count} : cheapest_windows(piece, most_buckets, tuning);
+  const size_t fitting = std::min(std::min<size_t>(most_entries, tuning.tile_entries) / piece,
+                                  most_buckets >> windows.bucket_bits());
+  const u32 group =
+      u32(divide_up(windows.count, divide_up(windows.count, std::max<size_t>(fitting, 1))));
 
-  MsmPlan plan{};
-  plan.piece_terms = u32(divide_up(terms, divide_up(terms, most_entries)));
-  plan.windows = {windows ? windows : MsmPlan::kMostWindows};
-  for (Windows fewer{MsmPlan::kMostWindows};
-       !windows && --fewer.count >= MsmPlan::kFewestWindows;) {
-    if (size_t(1) << fewer.bucket_bits() > most_buckets) break;
-    if (cost_of(plan.piece_terms, fewer, tuning) <
-        cost_of(plan.piece_terms, plan.windows, tuning)) {
-      plan.windows = fewer;
+  std::vector<ListDigits> steps;
+  for (u32 term = 0; term < terms.count; term += piece) {
+    for (u32 window = 0; window < windows.count; window += group) {
+      steps.push_back({{},
+                       terms,
+                       term,
+                       lesser(piece, terms.count - term),
+                       windows,
+                       window,
+                       lesser(group, windows.count - window),
+                       nullptr,
+                       nullptr});
     }
   }
-
-  const size_t fitting =
-      std::min(std::min<size_t>(most_entries, tuning.tile_entries) / plan.piece_terms,
-               most_buckets >> plan.windows.bucket_bits());
-  const size_t groups = divide_up(plan.windows.count, std::max<size_t>(fitting, 1));
-  plan.group_windows = u32(divide_up(plan.windows.count, groups));
-  return plan;
+  return steps;
 }
 
 size_t useful_msm_scratch(size_t terms, const Tuning &tuning) {

@@ -20,15 +20,15 @@ u32 fine_bits_for(u32 log_size) { return (log_size + 1) / 2; }
 }  // namespace
 
 size_t Ntt::least_scratch(u32 log_size) {
-  return 2 * Arena::footprint(sizeof(Fr) << fine_bits_for(log_size));
+  return 2 * Arena::footprint(sizeof(FixedFactor) << fine_bits_for(log_size));
 }
 
 Ntt::Ntt(Device &device, u32 log_size, Arena scratch) : device_(device), log_size_(log_size) {
   const u32 fine_bits = fine_bits_for(log_size), coarse_bits = log_size - fine_bits;
   const u32 fine_count = 1u << fine_bits, coarse_count = 1u << coarse_bits;
-  Fr *coarse = scratch.take<Fr>(coarse_count);
-  const u32 stored_count = u32(lesser(size_t(1) << log_size, scratch.left() / sizeof(Fr)));
-  Fr *stored = scratch.take<Fr>(greater(stored_count, fine_count));
+  FixedFactor *coarse = scratch.take<FixedFactor>(coarse_count);
+  const u32 stored_count = u32(lesser(size_t(1) << log_size, scratch.left() / sizeof(FixedFactor)));
+  FixedFactor *stored = scratch.take<FixedFactor>(greater(stored_count, fine_count));
 
   device.run(SeedTwiddles{{}, stored, root_of_unity(fine_bits + 1), fine_bits}, fine_count);
   device.run(SeedTwiddles{{}, coarse, root_of_unity(log_size + 1), coarse_bits}, coarse_count);
@@ -38,29 +38,36 @@ Ntt::Ntt(Device &device, u32 log_size, Arena scratch) : device_(device), log_siz
 }
 
 void Ntt::evaluate(Fr *coefficients, Points points) const {
-  transform(coefficients, points, nullptr, false);
+  transform<false>(coefficients, points, {});
 }
 
-void Ntt::interpolate(Fr *values, Points points, const Fr *factors) const {
-  transform(values, points, factors, true);
+void Ntt::interpolate(Fr *values, Points points, const Intake &intake) const {
+  transform<true>(values, points, intake);
 }
 
-void Ntt::transform(Fr *vector, Points points, const Fr *factors, bool to_coefficients) const {
-  // A strided pass leaves one bit of its tile for a second column, so it moves 64 bytes at a time.
-  const u32 most_bits = device_.tuning().ntt_tile_bits;
-  const u32 passes = log_size_ <= most_bits ? 1 : u32(divide_up(log_size_, most_bits - 1));
-  for (u32 step = 0; step < passes; step++) {
-    const u32 number = to_coefficients ? step : passes - 1 - step;
-    NttPass pass{};
+template <bool kToCoefficients>
+void Ntt::transform(Fr *vector, Points points, const Intake &intake) const {
+  // Pass 0 has whole tiles of neighbours. The others are strided, and leave at least one bit of
+  // their tile for a second column, so they move 64 bytes or more at a time.
+  const u32 tile_bits = lesser(device_.tuning().ntt_tile_bits, log_size_), size = 1u << log_size_;
+  const u32 strided_bits = log_size_ - tile_bits;
+  const u32 strided = strided_bits ? u32(divide_up(strided_bits, tile_bits - 1)) : 0;
+  const auto end_bit = [&](u32 number) {
+    return tile_bits + (number ? u32(divide_up(number * strided_bits, strided)) : 0);
+  };
+  for (u32 step = 0; step <= strided; step++) {
+    const u32 number = kToCoefficients ? strided - step : step;
+    NttPass<kToCoefficients> pass{};
     pass.values = vector;
-    pass.factors = step == 0 ? factors : nullptr;
+    pass.size = size;
+    if (step == 0) pass.intake = intake;
+    pass.intake.count = lesser(pass.intake.count, size);
     pass.twiddles = twiddles_;
-    pass.root = points == Points::kCoset ? 1u << log_size_ : 0;
-    pass.low_bit = number * log_size_ / passes;
-    pass.layers = (number + 1) * log_size_ / passes - pass.low_bit;
-    pass.tile_bits = lesser(most_bits, log_size_);
-    pass.to_coefficients = to_coefficients;
-    device_.run(pass, size_t(1) << (log_size_ - pass.tile_bits));
+    pass.root = points == Points::kCoset;
+    pass.low_bit = number ? end_bit(number - 1) : 0;
+    pass.layers = end_bit(number) - pass.low_bit;
+    pass.tile_bits = greater(tile_bits, NttLayers::kGroupBits);
+    device_.run(pass, greater(size >> pass.tile_bits, 1u));
   }
 }
 

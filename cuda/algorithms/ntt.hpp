@@ -14,14 +14,15 @@ class Ntt {
   // Queues the making of twiddles, which keep the scratch for as long as this object is used.
   Ntt(Device &device, u32 log_size, Arena scratch);
 
-  // Natural coefficients to bit-reversed values.
+  // Bit-reversed coefficients to natural values.
   void evaluate(Fr *coefficients, Points points) const;
 
-  // Bit-reversed values, each times its factor if there are any, to n times the coefficients.
-  void interpolate(Fr *values, Points points, const Fr *factors = nullptr) const;
+  // Natural values to n times the bit-reversed coefficients.
+  void interpolate(Fr *values, Points points, const Intake &intake = {}) const;
 
  private:
-  void transform(Fr *vector, Points points, const Fr *factors, bool to_coefficients) const;
+  template <bool kToCoefficients>
+  void transform(Fr *vector, Points points, const Intake &intake) const;
 
   Device &device_;
   u32 log_size_;

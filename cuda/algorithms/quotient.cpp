@@ -18,8 +18,7 @@ Quotient::Quotient(Device &device, u32 log_size, size_t rows, Arena scratch)
 }
 
 void Quotient::interpolate_rows(Fr *rows, int which) {
-  device_.run(ReverseRows{{}, rows, log_size_, rows_, faults_ + which}, size_t(1) << log_size_);
-  ntt_.interpolate(rows, Ntt::Points::kDomain);
+  ntt_.interpolate(rows, Ntt::Points::kDomain, {rows_, faults_ + which});
 }
 
 void Quotient::take_a(Fr *a) {
@@ -31,7 +30,10 @@ void Quotient::take_a(Fr *a) {
 void Quotient::take_b(Fr *b) {
   interpolate_rows(b, 1);
   ntt_.evaluate(b, Ntt::Points::kCoset);
-  ntt_.interpolate(product_, Ntt::Points::kCoset, b);
+  device_.wait();  // work that is queued cannot be overtaken
+  Intake times_b;
+  times_b.factors = b;
+  ntt_.interpolate(product_, Ntt::Points::kCoset, times_b);
 }
 
 void Quotient::take_c(Fr *c, SignedScalar *h) {
@@ -40,7 +42,8 @@ void Quotient::take_c(Fr *c, SignedScalar *h) {
   const Fr size = Fr::from_plain({{Limb(1) << log_size_}});
   const Fr c_scale{size.doubled().inverse().plain()};
   const Fr product_scale{(size.doubled() * size.squared()).inverse().plain()};
-  device_.run(CombineQuotient{{}, h, c, product_, c_scale, product_scale}, size_t(1) << log_size_);
+  device_.run(CombineQuotient{{}, h, c, product_, c_scale, product_scale, log_size_},
+              size_t(1) << log_size_);
 }
 
 std::optional<std::string> Quotient::first_fault() const {

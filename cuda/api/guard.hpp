@@ -42,4 +42,11 @@ T *required(T *pointer, const char *name) {
   return pointer;
 }
 
+template <size_t kWords>
+void require_unused(const uint64_t (&reserved)[kWords]) {
+  for (const uint64_t word : reserved) {
+    if (word != 0) throw Error(G16_ERROR_ARGUMENT, "the options' reserved words are not zero");
+  }
+}
+
 }  // namespace g16

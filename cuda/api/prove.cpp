@@ -9,13 +9,22 @@ namespace {
 constexpr const char *kPending = "the pending proof";
 
 std::shared_ptr<Batch> start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
-                             const g16_scalar *s, const g16_srs *srs, void *mutex, int gpu) {
+                             const g16_scalar *s, const g16_srs *srs,
+                             const g16_start_options &options) {
   if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no assignments to prove");
-  const auto turnstile = mutex ? Handles<Turnstile>::table().find(mutex, "the mutex") : nullptr;
+  require_unused(options.reserved);
+  const auto turnstile =
+      options.mutex ? Handles<Turnstile>::table().find(options.mutex, "the mutex") : nullptr;
   return std::make_shared<Batch>(
       Handles<Srs>::table().find(required(srs, "the SRS")->handle, "the SRS"),
       Batch::Request{required(assignments, "the array of assignments"), required(r, "r"),
-                     required(s, "s"), count, turnstile.get(), gpu});
+                     required(s, "s"), count, turnstile.get(), options});
+}
+
+g16_start_options plain_options(void *mutex, int gpu) {
+  g16_start_options options{};
+  options.mutex = mutex, options.gpu = gpu;
+  return options;
 }
 
 }  // namespace
@@ -35,7 +44,7 @@ g16_error generate_groth16_proofs_c(const g16_assignment *assignments, size_t co
                                     const g16_srs *srs, void *mutex, int gpu) {
   return guarded([&] {
     required(proofs, "the place for the proofs");
-    start(assignments, count, r, s, srs, mutex, gpu)->finish(proofs, nullptr);
+    start(assignments, count, r, s, srs, plain_options(mutex, gpu))->finish(proofs, nullptr);
   });
 }
 
@@ -43,10 +52,18 @@ g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, siz
                                           const g16_scalar *r, const g16_scalar *s,
                                           const g16_srs *srs, void *mutex, int gpu,
                                           void **pending) {
+  const g16_start_options options = plain_options(mutex, gpu);
+  return g16_start(assignments, count, r, s, srs, &options, pending);
+}
+
+g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
+                    const g16_scalar *s, const g16_srs *srs, const g16_start_options *options,
+                    void **pending) {
   if (pending) *pending = nullptr;
   return guarded([&] {
     required(pending, "the place for the handle");
-    *pending = Handles<Batch>::table().add(start(assignments, count, r, s, srs, mutex, gpu));
+    *pending = Handles<Batch>::table().add(
+        start(assignments, count, r, s, srs, *required(options, "the options")));
   });
 }
 

@@ -19,9 +19,7 @@ g16_error open_into(g16_srs *out, const char *path, const g16_srs_options &optio
   if (out) out->handle = nullptr;
   return guarded([&] {
     required(out, "the place for the SRS");
-    for (const u64 word : options.reserved) {
-      if (word != 0) throw Error(G16_ERROR_ARGUMENT, "the options' reserved words are not zero");
-    }
+    require_unused(options.reserved);
     out->handle = handles().add(Srs::open(required(path, "the path"), options, cache));
   });
 }

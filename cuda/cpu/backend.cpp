@@ -20,11 +20,11 @@ class CpuDevice final : public Device {
   Tuning tuning() const override {
     const u32 threads = u32(host_threads());
     Tuning tuning{};
-    tuning.ntt_tile_bits = NttPass::kHostTileBits;
+    tuning.ntt_tile_bits = NttLayers::kHostTileBits;
     tuning.lanes = 1;
     tuning.affine_threads[0] = tuning.affine_threads[1] = threads;
     tuning.least_batch = 64;
-    tuning.most_batch = tuning.most_uncut_batch = 1024;
+    tuning.most_batch = 1024;
     tuning.tile_entries = 1 << 20;
     tuning.least_scratch = 256 << 10;
     return tuning;

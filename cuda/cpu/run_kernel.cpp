@@ -20,7 +20,8 @@ struct SoloTeam {
   void set(u32 slot, const Fr &value) { tile[slot] = value; }
 };
 
-void run(const NttPass &pass, u32 tiles) {
+template <bool kToCoefficients>
+void run(const NttPass<kToCoefficients> &pass, u32 tiles) {
   parallel_for(tiles, [&](size_t tile) {
     SoloTeam team{std::vector<Fr>(size_t(1) << pass.tile_bits)};
     pass(u32(tile), team);

@@ -10,6 +10,7 @@ Device::Device() : profiling_(settings::profile()) {}
 
 void Device::run(const Kernel &kernel, size_t indices) {
   if (indices == 0) return;
+  if (holder_) holder_->before_kernel();
   const auto name_in = [](const auto &family) {
     return std::visit([](const auto &chosen) { return chosen.kName; }, family);
   };

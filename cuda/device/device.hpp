@@ -28,6 +28,15 @@ using Block = std::unique_ptr<u8, std::function<void(u8 *)>>;
 // Writes `bytes` bytes from `offset` of some source to `out`. Called on several threads at once.
 using Reader = std::function<void(void *out, size_t offset, size_t bytes)>;
 
+// Whoever holds a device's queue. It may throw, or lend the queue to another thread for a while.
+class QueueHolder {
+ public:
+  virtual void before_kernel() = 0;
+
+ protected:
+  ~QueueHolder() = default;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -45,6 +54,7 @@ class Device {
   virtual void upload_from(void *target, size_t bytes, const Reader &read) = 0;
 
   // The queue. One thread uses it at a time. Work runs in order, perhaps after the call returns.
+  void set_holder(QueueHolder *holder_or_null) { holder_ = holder_or_null; }
   void run(const Kernel &kernel, size_t indices);
   void sort(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare);
   virtual void exclusive_sum(u32 *values, u32 count, Arena spare) = 0;
@@ -79,6 +89,7 @@ class Device {
 
   void profile(const char *name, const std::function<void()> &work);
 
+  QueueHolder *holder_ = nullptr;
   bool profiling_;
   std::map<std::string, Cost> costs_;
 };

@@ -9,11 +9,11 @@
 namespace g16 {
 
 // Ordinary memory. Large blocks ask for huge pages, since an MSM reads its bases at random.
-inline Block allocate_pageable(size_t bytes) {
+inline Block allocate_pageable(size_t bytes, size_t alignment = Arena::kAlignment) {
   constexpr size_t kHugePage = 2 << 20;
   const bool large = bytes >= 2 * kHugePage;
   void *memory;
-  if (posix_memalign(&memory, large ? kHugePage : Arena::kAlignment, bytes) != 0) {
+  if (posix_memalign(&memory, large ? kHugePage : alignment, bytes) != 0) {
     throw Error(G16_ERROR_MEMORY, "could not allocate ", bytes, " bytes of host memory");
   }
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);

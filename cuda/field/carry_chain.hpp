@@ -41,6 +41,15 @@ class CarryChain {
     }
     asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
   }
+
+  // low += a * b modulo 2^32, which ends a chain.
+  __device__ __forceinline__ void multiply_add_low(u32 &low, u32 a, u32 b, bool first = false) {
+    if (first) {
+      low += a * b;
+    } else {
+      asm volatile("madc.lo.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    }
+  }
 };
 
 #else
@@ -57,6 +66,10 @@ class CarryChain {
     const u64 product = u64(a) * b;
     low = add(low, u32(product), first);
     high = add(high, u32(product >> 32));
+  }
+
+  void multiply_add_low(u32 &low, u32 a, u32 b, bool first = false) {
+    low = add(low, a * b, first);
   }
 
  private:

@@ -54,11 +54,9 @@ struct Field {
   }
 
   G16_INLINE Field operator-(const Field &other) const {
-    Plain difference = value, correction = Plain::modulus();
+    Plain difference = value;
     const Limb borrow = subtract_limbs(difference, other.value);
-    G16_UNROLL
-    for (int i = 0; i < Plain::kLimbs; i++) correction.limb[i] &= borrow;
-    return {add_limbs(difference, correction)};
+    return {add_limbs_if(borrow, difference, Plain::modulus())};
   }
 
   G16_INLINE Field operator-() const { return zero() - *this; }
@@ -68,6 +66,13 @@ struct Field {
     return reduced(montgomery_product(value, other.value));
   }
 
+  // A product that is only below twice the modulus, so it may be multiplied, squared and inverted,
+  // and nothing else. That takes two spare bits, which Fr lacks.
+  G16_PRODUCT Field times_to_factor(const Field &other) const {
+    static_assert(M::word(Constant::kModulus, M::kBits / 64 - 1) >> 62 == 0);
+    return {montgomery_product(value, other.value)};
+  }
+
   G16_PRODUCT Field squared() const { return reduced(montgomery_square(value)); }
 
   // Zero gives zero.
@@ -75,7 +80,6 @@ struct Field {
     return Field{ModularInverse<M>::of(value)} * Field{Plain::template of<Constant::kRadixCubed>()};
   }
 
- private:
   // For a value below twice the modulus.
   G16_INLINE static Field reduced(const Plain &wide) {
     Plain less = wide;

@@ -33,6 +33,8 @@ struct Fp2 {
     return {real - imaginary, mixed - real - imaginary};
   }
 
+  G16_INLINE Fp2 times_to_factor(const Fp2 &other) const { return *this * other; }
+
   // Two products.
   G16_INLINE Fp2 squared() const {
     return {shared_product(c0 + c1, c0 - c1), shared_product(c0, c1).doubled()};

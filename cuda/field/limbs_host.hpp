@@ -45,6 +45,14 @@ inline Integer<M> add_limbs(const Integer<M> &a, const Integer<M> &b) {
   return sum;
 }
 
+// The condition is all ones or zero. A branch on it would be mispredicted half the time.
+template <class M>
+inline Integer<M> add_limbs_if(Limb condition, const Integer<M> &a, Integer<M> b) {
+  G16_UNROLL
+  for (int i = 0; i < Integer<M>::kLimbs; i++) b.limb[i] &= condition;
+  return add_limbs(a, b);
+}
+
 // a -= b. Returns all ones if that borrowed, else zero.
 template <class M>
 inline Limb subtract_limbs(Integer<M> &a, const Integer<M> &b) {

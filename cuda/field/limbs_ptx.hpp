@@ -1,4 +1,7 @@
 // Limb arithmetic for the GPU: 32-bit limbs on carry chains.
+//
+// On an H100 a wide multiply-add holds the scheduler for four cycles and any other instruction for
+// one, and the two do not overlap. That is why Karatsuba's method loses here.
 #pragma once
 
 #include "field/carry_chain.hpp"
@@ -12,6 +15,13 @@ G16_INLINE Integer<M> add_limbs(Integer<M> a, const Integer<M> &b) {
   CarryChain chain;
   G16_UNROLL
   for (int i = 0; i < Integer<M>::kLimbs; i++) a.limb[i] = chain.add(a.limb[i], b.limb[i], i == 0);
+  return a;
+}
+
+// The assembler makes these predicated additions, which need no mask.
+template <class M>
+G16_INLINE Integer<M> add_limbs_if(Limb condition, Integer<M> a, const Integer<M> &b) {
+  if (condition) a = add_limbs(a, b);
   return a;
 }
 

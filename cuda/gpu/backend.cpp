@@ -8,6 +8,7 @@
 #include "gpu/launch.hpp"
 #include "gpu/tuning.hpp"
 #include "gpu/uploader.hpp"
+#include "support/thread_pool.hpp"
 
 namespace g16 {
 namespace gpu {
@@ -57,13 +58,25 @@ class GpuDevice final : public Device {
   }
 
   Block allocate_host(size_t bytes) override {
+    // Faulting the pages in on many threads and then pinning them is eight times as fast as
+    // cudaHostAlloc, and holds up other CUDA calls for that much less.
+    constexpr size_t kPage = 4096, kPart = 2 << 20;
     select();
-    void *memory;
-    if (cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) == cudaSuccess) {
-      return own(memory, index_, cudaFreeHost);
+    Block memory = allocate_pageable(bytes = round_up(bytes, kPage), kPage);
+    parallel_for(divide_up(bytes, kPart), [&](size_t part) {
+      for (size_t at = part * kPart; at < lesser(bytes, (part + 1) * kPart); at += kPage) {
+        memory.get()[at] = 0;
+      }
+    });
+    if (cudaHostRegister(memory.get(), bytes, cudaHostRegisterPortable) != cudaSuccess) {
+      cudaGetLastError();
+      return memory;
     }
-    cudaGetLastError();
-    return allocate_pageable(bytes);
+    return own(memory.release(), index_, [](void *pinned) {
+      const cudaError_t status = cudaHostUnregister(pinned);
+      std::free(pinned);
+      return status;
+    });
   }
 
   void upload(void *target, const void *source, size_t bytes) override {

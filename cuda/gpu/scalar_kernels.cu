@@ -3,11 +3,11 @@
 namespace g16::gpu {
 namespace {
 
-constexpr u32 kTileSlots = 1u << NttPass::kGpuTileBits;
-constexpr u32 kTeamThreads = 256;
+constexpr u32 kTileSlots = 1u << NttLayers::kGpuTileBits;
+constexpr u32 kTeamThreads = 128, kTeamsPerProcessor = 5;
 
-// A thread block, with the tile in shared memory. Keeping the two halves of each value apart lets
-// neighbouring threads use different banks.
+// A thread block, with the tile in shared memory. Keeping the two halves of each value apart, and
+// shuffling each run of eight slots, lets neighbouring threads use different banks.
 struct BlockTeam {
   uint4 *low, *high;
 
@@ -18,8 +18,12 @@ struct BlockTeam {
     __syncthreads();
   }
 
+  __device__ __forceinline__ static u32 place(u32 slot) {
+    return slot ^ (slot >> NttLayers::kGroupBits & 7);
+  }
+
   __device__ __forceinline__ Fr get(u32 slot) const {
-    const uint4 halves[2] = {low[slot], high[slot]};
+    const uint4 halves[2] = {low[place(slot)], high[place(slot)]};
     Fr value;
     memcpy(&value, halves, sizeof value);
     return value;
@@ -27,18 +31,21 @@ struct BlockTeam {
 
   __device__ __forceinline__ void set(u32 slot, const Fr &value) {
     const Fr::Plain &bits = value.value;
-    low[slot] = make_uint4(bits.word(0), bits.word(1), bits.word(2), bits.word(3));
-    high[slot] = make_uint4(bits.word(4), bits.word(5), bits.word(6), bits.word(7));
+    low[place(slot)] = make_uint4(bits.word(0), bits.word(1), bits.word(2), bits.word(3));
+    high[place(slot)] = make_uint4(bits.word(4), bits.word(5), bits.word(6), bits.word(7));
   }
 };
 
-__global__ void __launch_bounds__(kTeamThreads, 4) each_tile(const __grid_constant__ NttPass pass) {
+template <class Pass>
+__global__ void __launch_bounds__(kTeamThreads, kTeamsPerProcessor)
+    each_tile(const __grid_constant__ Pass pass) {
   __shared__ uint4 low[kTileSlots], high[kTileSlots];
   BlockTeam team{low, high};
   pass(blockIdx.x, team);
 }
 
-cudaError_t enqueue(const NttPass &pass, u32 tiles, cudaStream_t stream) {
+template <bool kToCoefficients>
+cudaError_t enqueue(const NttPass<kToCoefficients> &pass, u32 tiles, cudaStream_t stream) {
   each_tile<<<tiles, kTeamThreads, 0, stream>>>(pass);
   return cudaGetLastError();
 }

@@ -16,7 +16,7 @@ constexpr double kProductsPerCycle = 32.0 / 300;
 
 template <class F>
 constexpr u32 kAffineThreadsPerProcessor =
-    AddPairs<F>::kBlockThreads * AddPairs<F>::kBlocksPerProcessor;
+    AffineKernel<F>::kBlockThreads * AffineKernel<F>::kBlocksPerProcessor;
 
 }  // namespace
 
@@ -32,13 +32,12 @@ Tuning tuning_for(int index) {
       2.0 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
 
   Tuning tuning{};
-  tuning.ntt_tile_bits = NttPass::kGpuTileBits;
+  tuning.ntt_tile_bits = NttLayers::kGpuTileBits;
   tuning.lanes = 32;
   tuning.affine_threads[0] = processors * kAffineThreadsPerProcessor<Fp>;
   tuning.affine_threads[1] = processors * kAffineThreadsPerProcessor<Fp2>;
   tuning.least_batch = 16;
-  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 512 : 0;
-  tuning.most_uncut_batch = 160;
+  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 128 : 0;
   tuning.tile_entries = 1 << 26;
   tuning.least_scratch = 1 << 20;
   tuning.reserve_bytes = 256 << 20;

@@ -2,14 +2,19 @@
 
 #include <cstring>
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #include "support/thread_pool.hpp"
 
 namespace g16::gpu {
 namespace {
 
 constexpr size_t kSlotBytes = 2 << 20;
-constexpr size_t kMostThreads = 12;
+constexpr size_t kMostThreads = 10;
 constexpr size_t kSlotsPerThread = 3;
+constexpr size_t kPinnedPartBytes = 32 << 20;
 
 bool is_pinned(const void *address) {
   cudaPointerAttributes attributes;
@@ -18,6 +23,24 @@ bool is_pinned(const void *address) {
   }
   cudaGetLastError();
   return false;
+}
+
+// Only the GPU will read the slot, so its old contents need not be brought into the cache first.
+void copy_to_slot(u8 *slot, const u8 *source, size_t bytes) {
+  size_t done = 0;
+#ifdef __x86_64__
+  constexpr size_t kLine = 64, kLookAhead = 2048;
+  for (; done + kLookAhead < bytes; done += kLine) {
+    _mm_prefetch(source + done + kLookAhead, _MM_HINT_T1);
+    G16_UNROLL
+    for (size_t at = 0; at < kLine; at += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i *>(slot + done + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i *>(source + done + at)));
+    }
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(slot + done, source + done, bytes - done);
 }
 
 }  // namespace
@@ -36,16 +59,32 @@ Uploader::Uploader(Device &device, int index)
 void Uploader::upload(void *target, const void *source, size_t bytes) {
   if (bytes == 0) return;
   const u8 *from = static_cast<const u8 *>(source);
-  if (is_pinned(from) && is_pinned(from + bytes - 1)) {
-    if (cudaMemcpyAsync(target, from, bytes, cudaMemcpyHostToDevice, stream_.get()) ==
-        cudaSuccess) {
-      return wait();
-    }
-    cudaGetLastError();  // the range may span several registrations, which the ring does not mind
+  if (is_pinned(from) && is_pinned(from + bytes - 1) &&
+      upload_pinned(static_cast<u8 *>(target), from, bytes)) {
+    return;
   }
   upload_from(target, bytes, [&](void *out, size_t offset, size_t size) {
-    std::memcpy(out, from + offset, size);
+    copy_to_slot(static_cast<u8 *>(out), from + offset, size);
   });
+}
+
+// Two parts are queued at a time, which keeps the bus busy and lets another thread's copy in.
+bool Uploader::upload_pinned(u8 *target, const u8 *source, size_t bytes) {
+  bool accepted = true;
+  completely([&] {
+    const Event copied[2] = {make_event(), make_event()};
+    for (size_t part = 0; accepted && part * kPinnedPartBytes < bytes; part++) {
+      const size_t offset = part * kPinnedPartBytes;
+      if (part >= 2) wait_for(copied[part % 2], 0, "uploading");
+      accepted = cudaMemcpyAsync(target + offset, source + offset,
+                                 lesser(kPinnedPartBytes, bytes - offset), cudaMemcpyHostToDevice,
+                                 stream_.get()) == cudaSuccess;
+      // A range may span several registrations, which the ring does not mind.
+      if (!accepted) cudaGetLastError();
+      record(copied[part % 2], stream_);
+    }
+  });
+  return accepted;
 }
 
 void Uploader::upload_from(void *target, size_t bytes, const Reader &read) {
@@ -61,13 +100,7 @@ void Uploader::upload_from(void *target, size_t bytes, const Reader &read) {
           "uploading");
     record(slot->emptied, stream_);
   };
-  try {
-    parallel_for(divide_up(bytes, kSlotBytes), copy_part, threads_);
-  } catch (...) {
-    cudaStreamSynchronize(stream_.get());  // the target is about to be reused
-    throw;
-  }
-  wait();
+  completely([&] { parallel_for(divide_up(bytes, kSlotBytes), copy_part, threads_); });
 }
 
 Uploader::Slot *Uploader::take_slot() {
@@ -84,13 +117,14 @@ void Uploader::return_slot(Slot *slot) {
   returned_.notify_one();
 }
 
-void Uploader::wait() {
+void Uploader::completely(const std::function<void()> &queue_copies) {
   try {
+    queue_copies();
     const Event done = make_event();
     record(done, stream_);
     wait_for(done, 100e-6, "uploading");
   } catch (...) {
-    cudaStreamSynchronize(stream_.get());  // the caller is about to free the source
+    cudaStreamSynchronize(stream_.get());  // the source and the target are about to be reused
     throw;
   }
 }

@@ -27,7 +27,10 @@ class Uploader {
 
   Slot *take_slot();
   void return_slot(Slot *slot);
-  void wait();
+  bool upload_pinned(u8 *target, const u8 *source, size_t bytes);
+
+  // Returns, or throws, only once the copies are done.
+  void completely(const std::function<void()> &queue_copies);
 
   const int index_;
   const size_t threads_;

@@ -11,13 +11,13 @@
 
 namespace g16 {
 
-using ScalarKernel = std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass,
+using ScalarKernel = std::variant<SeedTwiddles, ExtendTwiddles, NttPass<false>, NttPass<true>,
                                   CombineQuotient, ClassifyValues, PackKinds, CountTerms, ListTerms,
                                   ListDigits, FindBuckets, RankBuckets>;
 
 template <class F>
-using PointKernel = std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>,
-                                 FoldBuckets<F>, CollectFolds<F>>;
+using PointKernel = std::variant<DecodePoints<F>, AddPairs<F, BaseReader>, AddPairs<F, ArrayReader>,
+                                 SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>, CollectFolds<F>>;
 
 // In families, which the GPU back end compiles apart.
 using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;

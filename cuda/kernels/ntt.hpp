@@ -4,33 +4,40 @@
 // Node j of the tree holds a polynomial modulo X^m - T[j]^2. One layer of butterflies with the
 // single twiddle T[j] splits it into its remainders modulo X^(m/2) - T[j] and X^(m/2) + T[j], which
 // are nodes 2j and 2j + 1. Node 0 is X^n - 1 and node 1 is X^n + 1, so the domain and its coset
-// share one table and need no scaling. Coefficients are in natural order, and values in
-// bit-reversed order.
+// share one table and need no scaling. Values are in natural order, and coefficients in
+// bit-reversed order, so the tree's top layer pairs neighbours.
 #pragma once
 
+#include "field/fixed_factor.hpp"
 #include "kernels/signed_scalar.hpp"
 #include "kernels/traits.hpp"
 
 namespace g16 {
 
-// T, stored as far as memory allows. Later entries cost a product.
+// T, stored as far as memory allows. A later entry is two factors, which cost a product each.
 struct Twiddles {
-  const Fr *stored;
-  const Fr *coarse;  // T[k << fine_bits]
-  u32 stored_count;  // at least 1 << fine_bits
+  const FixedFactor *stored;
+  const FixedFactor *coarse;  // T[k << fine_bits]
+  u32 stored_count;           // at least 1 << fine_bits
   u32 fine_bits;
 
-  G16_INLINE Fr operator[](u32 index) const {
-    if (index < stored_count) return stored[index];
-    return stored[index & ((1u << fine_bits) - 1)] * coarse[index >> fine_bits];
+  template <class Use>
+  G16_INLINE void for_each_factor(u32 index, const Use &use) const {
+    bool is_last = index < stored_count;
+    const FixedFactor *factor = is_last ? stored + index : coarse + (index >> fine_bits);
+    G16_NO_UNROLL
+    for (;; factor = stored + (index & ((1u << fine_bits) - 1)), is_last = true) {
+      use(*factor);
+      if (is_last) return;
+    }
   }
 };
 
-// out[j] is the product over j's set bits, where the top bit stands for `top_root`, and each lower
-// bit for the square of the one above.
+// out[j] is the product over j's set bits, where the top bit stands for `top_root`,
+// and each lower bit for the square of the one above.
 struct SeedTwiddles : LightKernel {
   static constexpr const char *kName = "seed_twiddles";
-  Fr *out;
+  FixedFactor *out;
   Fr top_root;
   u32 bits;
 
@@ -40,65 +47,52 @@ struct SeedTwiddles : LightKernel {
     for (u32 bit = bits; bit-- > 0; root = root * root) {
       if (index >> bit & 1) product = product * root;
     }
-    out[index] = product;
+    out[index] = FixedFactor::of(product);
   }
 };
 
 // Stores the twiddles that follow those of `known`.
 struct ExtendTwiddles : LightKernel {
   static constexpr const char *kName = "extend_twiddles";
-  Fr *out;
+  FixedFactor *out;
   Twiddles known;
 
   G16_INLINE void operator()(u32 index) const {
-    out[known.stored_count + index] = known[known.stored_count + index];
+    Fr product = Fr::one();
+    known.for_each_factor(known.stored_count + index,
+                          [&](const FixedFactor factor) { product = factor.times(product); });
+    out[known.stored_count + index] = FixedFactor::of(product);
   }
 };
 
-// Checks the first `count` values, pads them with zeros, and puts them in bit-reversed order.
-struct ReverseRows : LightKernel {
-  static constexpr const char *kName = "reverse_rows";
-  Fr *values;
-  u32 log_size, count;
-  u64 *fault;
-
-  G16_INLINE void operator()(u32 index) const {
-    // 256 neighbouring indices vary the four lowest and the four highest bits of the position, so
-    // that both sides of the swaps are runs of 16 values.
-    const u32 here = log_size < 8
-                         ? index
-                         : (index >> 4 & 15) << (log_size - 4) | (index >> 8) << 4 | (index & 15);
-    const u32 there = reverse_bits(here, log_size);
-    if (there < here) return;
-    const Fr first = checked(here), second = checked(there);
-    values[here] = second;
-    values[there] = first;
-  }
-
- private:
-  G16_INLINE Fr checked(u32 position) const {
-    if (position >= count) return Fr::zero();
-    const Fr value = values[position];
-    if (!value.is_reduced()) atomic_min(fault, position);
-    return value;
-  }
+// What an interpolation does to its values as it first reads them.
+struct Intake {
+  u32 count = ~0u;              // values past it are taken as zeros
+  u64 *fault = nullptr;         // gets the first value that is not below the modulus
+  const Fr *factors = nullptr;  // multiply the values
 };
 
-// Several layers of butterflies, on tiles that fit the fastest memory.
+// Several layers of butterflies, on tiles that fit the fastest memory. A thread takes a group of
+// values through a few layers in its registers, and the tile only passes them between threads.
 //
 // This is the one kernel whose threads cooperate. Its index names a tile, and a Team offers
 // `get` and `set` on the tile's storage, and `for_each`, which ends in a barrier.
-struct NttPass {
-  static constexpr const char *kName = "ntt_pass";
-  static constexpr u32 kGpuTileBits = 10, kHostTileBits = 11;
+struct NttLayers {
+  static constexpr u32 kGroupBits = 2, kGpuTileBits = 10, kHostTileBits = 11;
 
   Fr *values;
-  const Fr *factors;  // if not null, the values are multiplied by these first
+  u32 size;
+  Intake intake;
   Twiddles twiddles;
-  u32 root;              // the tree's root node times the size
-  u32 low_bit, layers;   // butterflies pair positions that differ in one of these bits
-  u32 tile_bits;         // at least `layers`
-  bool to_coefficients;  // up the tree, which also doubles the values at each layer
+  u32 root;             // the tree's root node
+  u32 low_bit, layers;  // butterflies pair positions that differ in one of these bits
+  u32 tile_bits;        // at least `layers` and kGroupBits
+};
+
+// `kToCoefficients` goes up the tree, which also doubles the values at each layer.
+template <bool kToCoefficients>
+struct NttPass : NttLayers {
+  static constexpr const char *kName = "ntt_pass";
 
   template <class Team>
   G16_INLINE void operator()(u32 tile, Team &team) const {
@@ -110,55 +104,135 @@ struct NttPass {
       return origin | (slot >> column_bits) << low_bit | (slot & ((1u << column_bits) - 1));
     };
 
-    team.for_each(1u << tile_bits, [&](u32 slot) {
-      Fr value = values[position(slot)];
-      if (factors) value = value * factors[position(slot)];
-      team.set(slot, value);
-    });
+    const u32 steps = greater(u32(divide_up(layers, kGroupBits)), 1u);
     G16_NO_UNROLL
-    for (u32 step = 0; step < layers; step++) {
-      const u32 layer = to_coefficients ? step : layers - 1 - step;
-      const u32 distance = 1u << (column_bits + layer);
-      team.for_each((1u << tile_bits) / 2, [&](u32 pair) {
-        const u32 slot = pair + (pair & (0 - distance));
-        Fr low = team.get(slot), high = team.get(slot + distance);
-        butterfly(low, high, (root | position(slot)) >> (low_bit + layer + 1));
-        team.set(slot, low);
-        team.set(slot + distance, high);
+    for (u32 step = 0; step < steps; step++) {
+      // This step's layers pair slots that differ in a bit from `begin` up to `end`.
+      const u32 begin = column_bits + kGroupBits * (kToCoefficients ? steps - 1 - step : step);
+      const u32 end = lesser(begin + kGroupBits, column_bits + layers);
+      const u32 shift = lesser(begin, tile_bits - kGroupBits);
+      team.for_each(1u << (tile_bits - kGroupBits), [&](u32 index) {
+        const u32 first = (index >> shift) << (shift + kGroupBits) | (index & ((1u << shift) - 1));
+        const auto slot = [=](u32 member) { return first | member << shift; };
+        Fr group[kGroup];
+        if (step == 0) {
+          load(group, [&](u32 member) { return position(slot(member)); });
+        } else {
+          G16_UNROLL
+          for (u32 member = 0; member < kGroup; member++) group[member] = team.get(slot(member));
+        }
+
+        G16_UNROLL
+        for (u32 turn = 0; turn < kGroupBits; turn++) {
+          const u32 bit = kToCoefficients ? kGroupBits - 1 - turn : turn;
+          if (shift + bit < begin || shift + bit >= end) continue;
+          const u32 depth = shift + bit + gap_bits;
+          G16_UNROLL
+          for (u32 member = 0; member < kGroup / 2; member++) {
+            if (member >= 1u << bit) continue;
+            const u32 node = root << depth | reverse_bits(position(slot(member)), depth);
+            butterflies(group, member, 1u << bit, node);
+          }
+        }
+
+        G16_UNROLL
+        for (u32 member = 0; member < kGroup; member++) {
+          if (step + 1 < steps) {
+            team.set(slot(member), group[member]);
+          } else if (position(slot(member)) < size) {
+            values[position(slot(member))] = group[member];
+          }
+        }
       });
     }
-    team.for_each(1u << tile_bits, [&](u32 slot) { values[position(slot)] = team.get(slot); });
   }
 
  private:
-  G16_INLINE void butterfly(Fr &low, Fr &high, u32 node) const {
-    if (!to_coefficients) {
-      const Fr twisted = high * twiddles[node];
-      high = low - twisted;
-      low = low + twisted;
-      return;
+  static constexpr u32 kGroup = 1 << kGroupBits;
+
+  template <class Position>
+  G16_INLINE void load(Fr (&group)[kGroup], const Position &position) const {
+    G16_UNROLL
+    for (u32 member = 0; member < kGroup; member++) {
+      group[member] = position(member) < intake.count ? values[position(member)] : Fr::zero();
     }
-    const Fr sum = low + high;
-    if (node == 0) {
-      high = low - high;
-    } else {  // 1 / T[j] is -T[j'], where j' is j with the bits below its highest flipped
-      high = (high - low) * twiddles[node ^ ((1u << floor_log2(node)) - 1)];
+    if constexpr (kToCoefficients) {
+      G16_UNROLL
+      for (u32 member = 0; member < kGroup; member++) {
+        if (intake.fault && !group[member].is_reduced()) atomic_min(intake.fault, position(member));
+        if (intake.factors && position(member) < intake.count) {
+          group[member] = group[member] * intake.factors[position(member)];
+        }
+      }
     }
-    low = sum;
+  }
+
+  // All those of a group that belong to one node.
+  G16_INLINE void butterflies(Fr (&group)[kGroup], u32 first, u32 distance, u32 node) const {
+    const auto for_each_pair = [&](const auto &butterfly) {
+      G16_UNROLL
+      for (u32 pair = 0; pair < kGroup / 2; pair++) {
+        const u32 member = first + 2 * pair * distance;
+        if (member < kGroup) butterfly(group[member], group[member + distance]);
+      }
+    };
+    const auto twist = [&](u32 index) {
+      twiddles.for_each_factor(index, [&](const FixedFactor factor) {
+        for_each_pair([&](Fr &, Fr &high) { high = factor.times(high); });
+      });
+    };
+    if constexpr (kToCoefficients) {
+      for_each_pair([](Fr &low, Fr &high) {
+        const Fr sum = low + high;
+        high = high - low;
+        low = sum;
+      });
+      // 1 / T[j] is -T[j'], where j' is j with the bits below its highest flipped.
+      if (node != 0) {
+        twist(node ^ ((1u << floor_log2(node)) - 1));
+      } else {
+        for_each_pair([](Fr &, Fr &high) { high = -high; });
+      }
+    } else {
+      twist(node);
+      for_each_pair([](Fr &low, Fr &high) {
+        const Fr sum = low + high;
+        high = low - high;
+        low = sum;
+      });
+    }
   }
 };
 
-// h = c_scale c - product_scale product. The scales are plain, which takes h out of Montgomery
-// form.
+// h = c_scale c - product_scale product, from bit-reversed order to natural. The scales are plain,
+// which takes h out of Montgomery form.
 struct CombineQuotient : LightKernel {
   static constexpr const char *kName = "combine_quotient";
   SignedScalar *h;  // may be where `product` is
   const Fr *c, *product;
   Fr c_scale, product_scale;
+  u32 log_size;
 
   G16_INLINE void operator()(u32 index) const {
-    const Fr plain = c[index] * c_scale - product[index] * product_scale;
-    h[index] = SignedScalar::from_plain(plain.value);
+    // 256 neighbouring indices vary the four lowest and the four highest bits of the position, so
+    // that both sides of the swaps are runs of 16 values.
+    const u32 here = log_size < 8
+                         ? index
+                         : (index >> 4 & 15) << (log_size - 4) | (index >> 8) << 4 | (index & 15);
+    const u32 there = reverse_bits(here, log_size);
+    // The middle bits decide which side does the swap, so that neighbours decide alike.
+    const u32 middle = log_size < 8 ? 0 : ((1u << (log_size - 8)) - 1) << 4;
+    const auto rank = [=](u32 position) { return u64(position & middle) << 32 | position; };
+    if (rank(there) < rank(here)) return;
+    const SignedScalar first = combined(here), second = combined(there);
+    h[here] = second;
+    h[there] = first;
+  }
+
+ private:
+  G16_INLINE SignedScalar combined(u32 position) const {
+    return SignedScalar::from_plain(
+        (c[position] * c_scale - product[position] * product_scale).value);
   }
 };
 

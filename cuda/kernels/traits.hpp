@@ -19,6 +19,12 @@ struct CurveKernel {
   static constexpr size_t kHostGrain = 32;
 };
 
+template <class F>
+struct AffineKernel : CurveKernel<F> {
+  static constexpr u32 kBlocksPerProcessor = sizeof(F) == sizeof(Fp) ? 4 : 2;
+  static constexpr size_t kHostGrain = 1;
+};
+
 // A fault slot holds the least index at which a check failed, or this.
 constexpr u64 kNoFault = ~u64(0);
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "support/process.hpp"
+#include "support/profiler_range.hpp"
 
 namespace g16 {
 namespace {
@@ -30,24 +31,25 @@ Parameters::Parameters(const std::string &path, MemoryPolicy policy)
     : file_(path), policy_(policy), id_(++last_id), checksum_key_(random_key()) {}
 
 void Parameters::load_to_device(Query query, Device &device, u8 *target, Arena scratch) {
-  Section &section = sections_[query];
-  const std::lock_guard lock(section.mutex);
-  if (section.host_copy) {
-    device.upload(target, section.host_copy.get(), shape().bytes(query));
+  const ProfilerRange range("load bases");
+  if (const u8 *copy = sections_[query].copied) {
+    device.upload(target, copy, shape().bytes(query));
   } else {
     decode(query, device, target, nullptr, scratch);
   }
 }
 
 const u8 *Parameters::host_copy(Query query, Device &device, Arena scratch) {
+  const ProfilerRange range("load bases");
   Section &section = sections_[query];
-  const std::lock_guard lock(section.mutex);
-  if (!section.host_copy) {
+  const std::lock_guard lock(section.copying);
+  if (!section.copied) {
     Block copy = device.allocate_host(shape().bytes(query));
     decode(query, device, nullptr, copy.get(), scratch);
     section.host_copy = std::move(copy);
+    section.copied = section.host_copy.get();
   }
-  return section.host_copy.get();
+  return section.copied;
 }
 
 // One of the targets is null. Points for the host pass through the scratch.
@@ -73,9 +75,11 @@ void Parameters::decode(Query query, Device &device, u8 *device_target, u8 *host
     queue_decoding(device, chunk, count, first, checksum_key_, device_report);
     report = device.read(device_report);
     if (host_target) device.download(host_target + offset, chunk, count * width);
-    if (!section.checksum) section.checked_bytes = offset + count * width;
+    const std::lock_guard lock(checks_mutex_);
+    section.checked_bytes = greater(section.checked_bytes, offset + count * width);
   }
 
+  const std::lock_guard lock(checks_mutex_);
   if (section.checksum ? *section.checksum != report.checksum : file_.modified_since_opening()) {
     throw file_.refusal("section ", section_name(query), " has changed since the file was opened");
   }
@@ -87,6 +91,7 @@ void Parameters::decode(Query query, Device &device, u8 *device_target, u8 *host
 }
 
 size_t Parameters::checked_bytes() const {
+  const std::lock_guard lock(checks_mutex_);
   size_t total = 0;
   for (const Section &section : sections_) total += section.checked_bytes;
   return total;

@@ -38,10 +38,11 @@ class Parameters {
 
  private:
   struct Section {
-    std::mutex mutex;
     std::optional<u64> checksum;
+    size_t checked_bytes = 0;
+    std::mutex copying;
     Block host_copy;
-    std::atomic<size_t> checked_bytes{0};
+    std::atomic<const u8 *> copied{nullptr};  // the host copy, once it is whole
   };
 
   void decode(Query query, Device &device, u8 *device_target, u8 *host_target, Arena scratch);
@@ -49,6 +50,7 @@ class Parameters {
   const ParamsFile file_;
   const MemoryPolicy policy_;
   const u64 id_, checksum_key_;
+  mutable std::mutex checks_mutex_;  // of checksums and checked bytes
   PerQuery<Section> sections_;
   std::atomic<bool> abandoned_{false};
 };

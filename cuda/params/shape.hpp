@@ -8,7 +8,8 @@ namespace g16 {
 
 // The vectors of bases, in the file's order.
 enum Query { kH, kL, kA, kB1, kB2 };
-constexpr std::array kQueries{kH, kL, kA, kB1, kB2};
+inline constexpr std::array kQueries{kH, kL, kA, kB1, kB2};
+inline constexpr std::array kWitnessQueries{kL, kA, kB1, kB2};
 
 template <class T>
 using PerQuery = std::array<T, kQueries.size()>;

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "prover/device_work.hpp"
+#include "support/profiler_range.hpp"
 #include "support/thread_pool.hpp"
 
 namespace g16 {
@@ -12,6 +13,7 @@ namespace {
 
 // The second uploads while the first runs kernels.
 constexpr size_t kWorkersPerStation = 2;
+constexpr std::chrono::milliseconds kAskingPeriod{10};
 
 Fr blinding_scalar(const g16_scalar *given, const char *name) {
   Fr scalar;
@@ -35,71 +37,102 @@ std::vector<Station *> choose_stations(const Srs &srs, int gpu, size_t proofs) {
   return chosen;
 }
 
-// One station's part of a batch. Its inbox guards `waiting`.
-struct Share {
-  explicit Share(Station &chosen) : station(chosen), visit(chosen) {}
+// One station's part of a batch.
+class Share {
+ public:
+  explicit Share(Station &station) : station_(station), visit_(station) {}
 
-  Station &station;
-  Station::Visit visit;
-  std::deque<ProofTask *> waiting;
+  void add(ProofTask &task) { waiting_.push_back(&task); }
+
+  // Several workers may do this at once.
+  void prove(Caller &caller) {
+    while (has_waiting()) {
+      const Stopwatch waited;
+      Turn::take(
+          station_, caller, [&] { return has_waiting(); },
+          [&](Turn &turn) { prove_next(turn, waited.seconds()); });
+    }
+  }
+
+ private:
+  bool has_waiting() {
+    const std::lock_guard lock(mutex_);
+    return !waiting_.empty();
+  }
+
+  // The next task, and those after it that can share its streaming.
+  std::vector<ProofTask *> take(const MemoryPlan &plan, std::vector<Slice> &slices) {
+    const std::lock_guard lock(mutex_);
+    std::vector<ProofTask *> tasks;
+    if (waiting_.empty()) return tasks;
+    slices = waiting_.front()->witness.slices(plan.slices);
+    do {
+      tasks.push_back(waiting_.front());
+      waiting_.pop_front();
+    } while (plan.streams_witness_bases() && !waiting_.empty() &&
+             waiting_.front()->witness.slices(plan.slices) == slices);
+    return tasks;
+  }
+
+  void prove_next(Turn &turn, double waited_seconds) {
+    std::vector<Slice> slices;
+    const std::vector<ProofTask *> tasks = take(turn.stage().plan, slices);
+    if (tasks.empty()) return;
+    for (ProofTask *task : tasks) {
+      task->proof.timings.wait = waited_seconds;
+      task->proof.timings.device = station_.index();
+    }
+    try {
+      turn.stage().plan.overlapped ? prove_overlapped(turn, *tasks.front())
+                                   : prove_compact(turn, tasks, slices);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      for (auto task = tasks.rbegin(); task != tasks.rend() && !(*task)->summed; ++task) {
+        (*task)->proof.forget_sums();
+        waiting_.push_front(*task);
+      }
+      throw;
+    }
+  }
+
+  Station &station_;
+  Station::Visit visit_;
+  std::mutex mutex_;
+  std::deque<ProofTask *> waiting_;
 };
-
-// Takes the next task, or the next few that can share their streaming. False if there was none.
-bool prove_next(Share &share, const std::shared_ptr<Parameters> &params, SharedTurn &callers_mutex,
-                const std::atomic<bool> &failed) {
-  const Stopwatch waited;
-  std::unique_lock inbox(share.station.inbox());
-  if (share.waiting.empty() || failed) return false;
-  Turn turn{share.station, params->shape(), share.station.stage_for(params), std::move(inbox),
-            callers_mutex};
-  const MemoryPlan plan = turn.stage.plan;
-  std::vector<ProofTask *> tasks;
-  const auto take = [&] {
-    tasks.push_back(share.waiting.front());
-    share.waiting.pop_front();
-    tasks.back()->proof.timings.wait = waited.seconds();
-    tasks.back()->proof.timings.device = share.station.index();
-  };
-  take();
-  if (plan.overlapped) {
-    prove_overlapped(std::move(turn), *tasks.front());
-    return true;
-  }
-  const std::vector<Slice> slices = tasks.front()->witness.slices(plan.slices);
-  while (plan.streams_witness_bases() && !share.waiting.empty() &&
-         share.waiting.front()->witness.slices(plan.slices) == slices) {
-    take();
-  }
-  prove_compact(std::move(turn), tasks, slices);
-  return true;
-}
 
 // On threads of our own, which leaves the caller's current GPU alone.
 void run_on(const std::vector<Station *> &stations, std::vector<std::optional<ProofTask>> &tasks,
-            const std::shared_ptr<Parameters> &params, Turnstile *mutex) {
+            Caller &caller, const g16_start_options &options) {
   std::deque<Share> shares;
   for (Station *station : stations) shares.emplace_back(*station);
   for (size_t index = 0; index < tasks.size(); index++) {
-    shares[index % shares.size()].waiting.push_back(&*tasks[index]);
+    shares[index % shares.size()].add(*tasks[index]);
   }
 
-  SharedTurn callers_mutex(mutex);
-  std::atomic<bool> failed{false};
-  const auto work = [&](Share *share) {
+  std::exception_ptr cause;
+  const auto stop_on_failure = [&](const auto &work) {
     try {
-      while (prove_next(*share, params, callers_mutex, failed)) {
-      }
+      work();
     } catch (...) {
-      failed = true;
-      throw;
+      if (!caller.stopping.exchange(true)) cause = std::current_exception();
     }
   };
   std::vector<std::future<void>> workers;
-  for (size_t index = 0; index < std::min(tasks.size(), kWorkersPerStation * shares.size());
-       index++) {
-    workers.push_back(std::async(std::launch::async, work, &shares[index % shares.size()]));
-  }
-  for (std::future<void> &worker : workers) worker.get();
+  stop_on_failure([&] {
+    while (workers.size() < std::min(tasks.size(), kWorkersPerStation * shares.size())) {
+      Share *share = &shares[workers.size() % shares.size()];
+      workers.push_back(std::async(std::launch::async,
+                                   [&, share] { stop_on_failure([&] { share->prove(caller); }); }));
+    }
+    for (const std::future<void> &worker : workers) {
+      while (options.cancelled && worker.wait_for(kAskingPeriod) != std::future_status::ready) {
+        if (options.cancelled(options.context)) throw cancellation();
+      }
+    }
+  });
+  workers.clear();
+  if (cause) std::rethrow_exception(cause);
 }
 
 }  // namespace
@@ -118,12 +151,15 @@ Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
       throw Error(error.code(), label, error.what());
     }
   });
-  run_on(choose_stations(*srs_, request.gpu, request.count), tasks, srs_->params(), request.mutex);
+  Caller caller(srs_->params(), request.mutex, request.options.urgent);
+  run_on(choose_stations(*srs_, request.options.gpu, request.count), tasks, caller,
+         request.options);
 }
 
 void Batch::finish(g16_proof *proofs, g16_timings *timings) {
   std::vector<g16_proof> made(proofs_.size());
   parallel_for(proofs_.size(), [&](size_t index) {
+    const ProfilerRange range("finish");
     const Stopwatch stopwatch;
     made[index] = proofs_[index].finish(srs_->params()->file().key());
     proofs_[index].timings.finish = stopwatch.seconds();

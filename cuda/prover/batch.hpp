@@ -12,8 +12,8 @@ class Batch {
     const g16_assignment *assignments;
     const g16_scalar *r, *s;
     size_t count;
-    Turnstile *mutex;  // may be null
-    int gpu;           // -1 for any
+    Turnstile *mutex;  // what the options' handle stands for; may be null
+    g16_start_options options;
   };
 
   // Checks the whole request, then does the devices' part. Nothing of the request is kept.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prover/pending_proof.hpp"
-#include "prover/station.hpp"
+#include "prover/turn.hpp"
 #include "prover/witness.hpp"
 
 namespace g16 {
@@ -11,22 +11,14 @@ struct ProofTask {
   Witness witness;
   PendingProof &proof;
   std::string label;  // put before its errors, to tell it from the rest of a batch
-};
-
-// A station that is set up for the circuit, with its inbox held.
-struct Turn {
-  Station &station;
-  const Shape &shape;
-  Stage stage;
-  std::unique_lock<Turnstile> inbox;
-  SharedTurn &callers_mutex;
+  bool summed = false;
 };
 
 // Frees the inbox for the next proof before the sum over h.
-void prove_overlapped(Turn turn, ProofTask &task);
+void prove_overlapped(Turn &turn, ProofTask &task);
 
 // The tasks have the same slices, and share one pass over the streamed bases of L, A and B.
-void prove_compact(Turn turn, const std::vector<ProofTask *> &tasks,
+void prove_compact(Turn &turn, const std::vector<ProofTask *> &tasks,
                    const std::vector<Slice> &slices);
 
 }  // namespace g16

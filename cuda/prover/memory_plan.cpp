@@ -11,6 +11,7 @@ namespace g16 {
 namespace {
 
 constexpr size_t kHeadroomDivisor = 16;
+constexpr size_t kMostHeldBack = 512 << 20;
 
 size_t vector_bytes(const Shape &shape) { return Arena::footprint(shape.domain() * sizeof(Fr)); }
 
@@ -21,7 +22,7 @@ size_t resident_bytes(const Shape &shape, const PerQuery<bool> &resident) {
 }
 
 size_t staging_bytes(const SliceSize &slice, const PerQuery<bool> &resident) {
-  size_t total = WitnessBuffers::bytes_for(slice.witness_words);
+  size_t total = 2 * WitnessBuffers::bytes_for(slice.witness_words);
   for (const Query query : kQueries) {
     total += resident[query] ? 0 : Arena::footprint(slice.points[query] * point_bytes(query));
   }
@@ -32,14 +33,14 @@ size_t least_scratch(const SliceSize &slice, const Tuning &tuning) {
   return tuning.least_scratch + (SplitValues::kBytesPerValue + 1) * 64 * slice.witness_words;
 }
 
-size_t useful_scratch(const SliceSize &slice, const Tuning &tuning) {
-  const size_t terms = std::max(slice.points[kH], 64 * slice.witness_words);
+size_t useful_scratch(const SliceSize &slice, size_t h_terms, const Tuning &tuning) {
+  const size_t terms = std::max(h_terms, 64 * slice.witness_words);
   return least_scratch(slice, tuning) + useful_msm_scratch(terms, tuning);
 }
 
 // A quarter of the useful scratch costs a few percent of speed.
-size_t fair_scratch(const SliceSize &slice, const Tuning &tuning) {
-  return std::max(least_scratch(slice, tuning), useful_scratch(slice, tuning) / 4);
+size_t fair_scratch(const SliceSize &slice, size_t h_terms, const Tuning &tuning) {
+  return std::max(least_scratch(slice, tuning), useful_scratch(slice, h_terms, tuning) / 4);
 }
 
 // As many bytes as fit. H goes first if it can, since a batch shares the streaming of the others.
@@ -61,15 +62,19 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
   const size_t vector = vector_bytes(shape), least = least_budget(shape, tuning);
   MemoryPlan plan{};
   // Resident bases may not squeeze the workspace until its slices are too small to be efficient.
-  plan.resident = choose_resident(shape, budget - std::min(budget, least + vector / 4));
+  plan.resident = choose_resident(shape, budget - std::min(budget, least + vector / 16));
   const size_t bases = resident_bytes(shape, plan.resident);
   const size_t after_h = (budget - bases - vector) / Arena::kAlignment * Arena::kAlignment;
 
+  const auto h_terms = [&](const SliceSize &slice) {
+    return plan.resident[kH] ? shape.points[kH] : slice.points[kH];
+  };
   const auto fits = [&](size_t slices) {
     const SliceSize slice(shape, slices);
-    const size_t scratch =
-        std::max(least_scratch(slice, tuning), std::min(fair_scratch(slice, tuning), after_h / 3));
-    return 2 * staging_bytes(slice, plan.resident) + scratch <= after_h;
+    const size_t share = after_h / (plan.resident[kH] ? 2 : 3);
+    const size_t scratch = std::max(least_scratch(slice, tuning),
+                                    std::min(fair_scratch(slice, h_terms(slice), tuning), share));
+    return staging_bytes(slice, plan.resident) + scratch <= after_h;
   };
   size_t too_few = 0;
   plan.slices = std::max(shape.domain(), shape.witness_words());
@@ -79,7 +84,8 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
   }
 
   const SliceSize slice(shape, plan.slices);
-  const size_t useful = 2 * staging_bytes(slice, plan.resident) + useful_scratch(slice, tuning);
+  const size_t useful =
+      staging_bytes(slice, plan.resident) + useful_scratch(slice, h_terms(slice), tuning);
   plan.workspace_bytes = vector + std::min(after_h, std::max(useful, least));
   plan.total_bytes = bases + plan.workspace_bytes;
   return plan;
@@ -89,9 +95,11 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
 
 SliceSize::SliceSize(const Shape &shape, size_t slices)
     : witness_words(divide_up(shape.witness_words(), slices)) {
-  // The plan does not know the densities, so any value of a slice may have a base.
-  for (const Query query : kQueries)
-    points[query] = std::min(shape.points[query], 64 * witness_words);
+  // Densities vary along the witness. Where one is far above its mean, slices come out shorter.
+  for (const Query query : kQueries) {
+    const size_t mean = divide_up(shape.points[query], slices);
+    points[query] = std::min({shape.points[query], 64 * witness_words, mean + mean / 8 + 64});
+  }
   points[kH] = divide_up(shape.points[kH], slices);
 }
 
@@ -105,11 +113,12 @@ MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning) 
   MemoryPlan plan{true, {true, true, true, true, true}, 1, 0, 0};
   const SliceSize whole(shape, 1);
   const size_t bases = resident_bytes(shape, plan.resident);
-  const size_t vectors = 4 * vector_bytes(shape) + staging_bytes(whole, plan.resident);
-  if (bases + vectors + fair_scratch(whole, tuning) > budget) {
+  const size_t vectors = 4 * vector_bytes(shape) + WitnessBuffers::bytes_for(whole.witness_words);
+  if (bases + vectors + fair_scratch(whole, shape.points[kH], tuning) > budget) {
     return plan_compact(shape, budget, tuning);
   }
-  plan.workspace_bytes = std::min(budget - bases, vectors + useful_scratch(whole, tuning));
+  plan.workspace_bytes =
+      std::min(budget - bases, vectors + useful_scratch(whole, shape.points[kH], tuning));
   plan.total_bytes = bases + plan.workspace_bytes;
   return plan;
 }
@@ -125,8 +134,9 @@ size_t choose_budget(const Shape &shape, size_t available, size_t limit, const T
                 " bytes of device memory, and ", available, " are free");
   }
   const size_t headroom = std::max(available / kHeadroomDivisor, tuning.reserve_bytes);
-  const size_t budget = std::max(available - headroom, least);
-  return limit == 0 ? budget : std::min(budget, limit);
+  const size_t held_back = std::min(limit / kHeadroomDivisor, kMostHeldBack);
+  const size_t budget = available - headroom;
+  return std::max(limit == 0 ? budget : std::min(budget, limit - held_back), least);
 }
 
 }  // namespace g16

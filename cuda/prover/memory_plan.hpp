@@ -10,9 +10,8 @@ struct MemoryPlan {
   // An overlapped workspace is: a, b, c, the witness, h, scratch. Every base is resident, and the
   // next proof uploads into the first four while this one's sum over h runs.
   //
-  // A compact one is two vectors and scratch. Once h has replaced a, all the rest becomes two
-  // staging areas and scratch, and the sums run in `slices` steps, each uploading the next one's
-  // witness values and streamed bases.
+  // A compact one is two vectors and scratch. Once h has replaced a, all the rest becomes
+  // staging areas and scratch, and what streams passes through them in about `slices` slices.
   bool overlapped;
   PerQuery<bool> resident;
   size_t slices;
@@ -22,9 +21,11 @@ struct MemoryPlan {
   bool streams_witness_bases() const {
     return !(resident[kL] && resident[kA] && resident[kB1] && resident[kB2]);
   }
+
+  bool streams_bases() const { return !resident[kH] || streams_witness_bases(); }
 };
 
-// The most that one of `slices` steps covers.
+// The most that one slice covers.
 struct SliceSize {
   SliceSize(const Shape &shape, size_t slices);
 
@@ -38,7 +39,8 @@ size_t least_budget(const Shape &shape, const Tuning &tuning);
 MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning);
 
 // What to plan for, given the bytes that are free or already ours, and a limit (0 for none). Leaves
-// headroom for other programs unless the proof needs it. Throws if even that is too little.
+// headroom for guests and other programs unless the proof needs it. Throws if even that is too
+// little.
 size_t choose_budget(const Shape &shape, size_t available, size_t limit, const Tuning &tuning);
 
 }  // namespace g16

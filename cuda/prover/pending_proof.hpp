@@ -14,6 +14,9 @@ struct PendingProof {
 
   ~PendingProof();
 
+  // For a proof that was interrupted, and starts again.
+  void forget_sums() { h_and_l = a = b_g1 = {}, b_g2 = {}, timings = {}; }
+
   // Throws if a point of the proof is not on its curve.
   g16_proof finish(const BlindingKey &key) const;
 };

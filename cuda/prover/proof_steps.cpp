@@ -1,6 +1,7 @@
 #include "prover/proof_steps.hpp"
 
-#include "algorithms/split_values.hpp"
+#include "algorithms/msm_plan.hpp"
+#include "support/profiler_range.hpp"
 
 namespace g16 {
 namespace {
@@ -14,6 +15,7 @@ const Affine<F> *points_at(const u8 *bytes) {
 
 std::future<void> Uploads::submit(ProofTask &task, std::function<void()> copy) {
   return worker_.submit([&task, copy = std::move(copy)] {
+    const ProfilerRange range("upload");
     const Stopwatch stopwatch;
     copy();
     task.proof.timings.upload += stopwatch.seconds();
@@ -32,66 +34,72 @@ std::future<void> Uploads::witness(ProofTask &task, Range words, const WitnessBu
   return submit(task, [=, &task] { task.witness.upload(device_, words, buffers); });
 }
 
-KernelRegion::KernelRegion(Turn &turn, ProofTask &task)
-    : callers_mutex_(turn.callers_mutex), queue_(turn.station) {
-  task.proof.timings.wait += waited_.seconds();
-}
-
-void compute_h(const Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h,
-               Arena scratch) {
-  Device &device = turn.station.device();
-  double &seconds = task.proof.timings.ntt;
+void compute_h(Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch) {
+  const auto timed = [&](const auto &work) {
+    task.proof.timings.ntt += turn.seconds_for("h", work);
+  };
   std::optional<Quotient> quotient;
-  rows.a_ready.get();
-  seconds += device.seconds_for([&] {
-    quotient.emplace(device, turn.shape.log_domain(), task.witness.assignment().constraint_count,
-                     scratch);
+  turn.await(rows.a_ready);
+  turn.enter_kernels();
+  timed([&] {
+    quotient.emplace(turn.device(), turn.shape().log_domain(),
+                     task.witness.assignment().constraint_count, scratch);
     quotient->take_a(rows.a);
   });
-  rows.b_ready.get();
-  seconds += device.seconds_for([&] { quotient->take_b(rows.b); });
-  rows.await_c();
-  seconds += device.seconds_for([&] { quotient->take_c(rows.c, h); });
+  turn.await(rows.b_ready);
+  timed([&] { quotient->take_b(rows.b); });
+  std::future<void> c_ready = rows.request_c();
+  turn.await(c_ready);
+  timed([&] { quotient->take_c(rows.c, h); });
   if (const auto fault = quotient->first_fault()) {
     throw Error(G16_ERROR_ASSIGNMENT, task.label, *fault, " is not below the modulus");
   }
 }
 
-void sum_over_h(Device &device, ProofTask &task, const u8 *bases, const SignedScalar *h,
-                size_t count, Arena scratch) {
-  task.proof.timings.h_msm += device.seconds_for([&] {
-    msm(device, points_at<Fp>(bases), {h, nullptr, nullptr, u32(count)}, scratch,
-        task.proof.h_and_l);
+void sum_over_h(Turn &turn, ProofTask &task, const u8 *bases, const SignedScalar *h, size_t count,
+                Arena scratch, const std::function<void(double)> &after_step) {
+  Device &device = turn.device();
+  const std::vector<ListDigits> steps = plan_msm({h, nullptr, nullptr, u32(count)},
+                                                 sizeof(Xyzz<Fp>), scratch.left(), device.tuning());
+  for (size_t step = 0; step < steps.size(); step++) {
+    task.proof.timings.h_msm += turn.seconds_for("sum over h", [&] {
+      add_msm_step(device, points_at<Fp>(bases), steps[step], scratch, task.proof.h_and_l);
+    });
+    after_step(double(step + 1) / steps.size());
+  }
+}
+
+WitnessSums::WitnessSums(Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
+                         Arena scratch)
+    : turn_(turn), proof_(task.proof), densities_{}, scratch_(scratch) {
+  densities_[kL].first_word = u32(greater(turn.shape().input_words(), words.begin) - words.begin);
+  densities_[kA].bitmap = buffers.a_density;
+  densities_[kB1].bitmap = densities_[kB2].bitmap = buffers.b_density;
+  proof_.timings.witness_msm += turn.seconds_for("split the witness", [&] {
+    values_.emplace(turn.device(), buffers.values, task.witness.value_count(words), scratch_);
+  });
+  if (values_->fault() != kNoFault) {
+    throw Error(G16_ERROR_ASSIGNMENT, task.label,
+                task.witness.name_of(words.begin * 64 + values_->fault()),
+                " is not below the modulus");
+  }
+}
+
+void WitnessSums::add(Query query, const u8 *bases) const {
+  proof_.timings.witness_msm += turn_.seconds_for("sum over the witness", [&] {
+    Arena rest = scratch_;
+    const SplitTerms terms = values_->terms_of(densities_[query], rest);
+    if (query == kB2) return terms.add_to(proof_.b_g2, turn_.device(), points_at<Fp2>(bases), rest);
+    BitSums<Fp> &sums = query == kL ? proof_.h_and_l : query == kA ? proof_.a : proof_.b_g1;
+    terms.add_to(sums, turn_.device(), points_at<Fp>(bases), rest);
   });
 }
 
-void sum_over_witness(const Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
-                      const PerQuery<const u8 *> &bases, Arena scratch) {
-  if (words.size() == 0) return;
-  Device &device = turn.station.device();
-  PendingProof &proof = task.proof;
-  proof.timings.witness_msm += device.seconds_for([&] {
-    const SplitValues values(device, buffers.values, task.witness.value_count(words), scratch);
-    if (values.fault() != kNoFault) {
-      throw Error(G16_ERROR_ASSIGNMENT, task.label,
-                  task.witness.name_of(words.begin * 64 + values.fault()),
-                  " is not below the modulus");
-    }
-    const size_t first_aux_word = greater(turn.shape.input_words(), words.begin) - words.begin;
-
-    Arena rest = scratch;
-    const SplitTerms in_l = values.terms_of({nullptr, u32(first_aux_word)}, rest);
-    in_l.add_to(proof.h_and_l, device, points_at<Fp>(bases[kL]), rest);
-
-    rest = scratch;
-    const SplitTerms in_a = values.terms_of({buffers.a_density, 0}, rest);
-    in_a.add_to(proof.a, device, points_at<Fp>(bases[kA]), rest);
-
-    rest = scratch;
-    const SplitTerms in_b = values.terms_of({buffers.b_density, 0}, rest);
-    in_b.add_to(proof.b_g1, device, points_at<Fp>(bases[kB1]), rest);
-    in_b.add_to(proof.b_g2, device, points_at<Fp2>(bases[kB2]), rest);
-  });
+void mark_summed(Turn &turn, ProofTask &task) {
+  task.summed = true;
+  task.proof.timings.wait += turn.take_waited_seconds();
+  task.proof.timings.kernels_ended = monotonic_seconds();
+  turn.device().report_profile();
 }
 
 }  // namespace g16

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/quotient.hpp"
+#include "algorithms/split_values.hpp"
 #include "prover/device_work.hpp"
 #include "support/serial_worker.hpp"
 
@@ -23,31 +24,36 @@ class Uploads {
   SerialWorker worker_;
 };
 
-// The caller's mutex and the station's queue.
-class KernelRegion {
- public:
-  KernelRegion(Turn &turn, ProofTask &task);
-
- private:
-  Stopwatch waited_;
-  std::lock_guard<SharedTurn> callers_mutex_;
-  Station::QueueTurn queue_;
-};
-
-// Where a, b and c go on the device. `await_c` is called once b is used up.
+// Where a, b and c go on the device. `request_c` is called once b is used up.
 struct RowVectors {
   Fr *a, *b, *c;
   std::future<void> a_ready, b_ready;
-  std::function<void()> await_c;
+  std::function<std::future<void>()> request_c;
 };
 
-void compute_h(const Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch);
+void compute_h(Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch);
 
-void sum_over_h(Device &device, ProofTask &task, const u8 *bases, const SignedScalar *h,
-                size_t count, Arena scratch);
+// Tells `after_step` the share that is done, while the scratch is free.
+void sum_over_h(Turn &turn, ProofTask &task, const u8 *bases, const SignedScalar *h, size_t count,
+                Arena scratch, const std::function<void(double)> &after_step);
 
-// `bases` are the device's, and begin at the slice's first.
-void sum_over_witness(const Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
-                      const PerQuery<const u8 *> &bases, Arena scratch);
+// The sums over some words of a witness that are on the device.
+class WitnessSums {
+ public:
+  WitnessSums(Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
+              Arena scratch);
+
+  // `bases` are the device's, and begin at the first of these words.
+  void add(Query query, const u8 *bases) const;
+
+ private:
+  Turn &turn_;
+  PendingProof &proof_;
+  PerQuery<QueryDensity> densities_;
+  Arena scratch_;
+  std::optional<SplitValues> values_;
+};
+
+void mark_summed(Turn &turn, ProofTask &task);
 
 }  // namespace g16

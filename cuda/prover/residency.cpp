@@ -9,11 +9,11 @@ const Stage *Residency::stage_for(const Parameters &params) const {
   return stage_ && circuits_.front().id == params.id() ? &*stage_ : nullptr;
 }
 
-const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params) {
+const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params, const Residency *host) {
   stage_.reset();
   bring_to_front(params);
   Stage stage{};
-  stage.plan = allocate_best_plan(*params);
+  stage.plan = allocate_best_plan(*params, host);
   stage.workspace = workspace_.get();
   for (const Query query : kQueries) {
     Section &section = circuits_.front().sections[query];
@@ -45,15 +45,17 @@ void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
 
 // Another process may take memory between our asking and our allocating, so a failure means a
 // smaller plan.
-MemoryPlan Residency::allocate_best_plan(const Parameters &params) {
+MemoryPlan Residency::allocate_best_plan(const Parameters &params, const Residency *host) {
   const Shape &shape = params.shape();
   const Tuning tuning = device_.tuning();
   const size_t least = least_budget(shape, tuning);
+  size_t limit = params.policy().limit_bytes;
+  if (host && limit != 0) limit -= std::min(limit - 1, host->held_bytes());
   for (size_t ceiling = ~size_t(0);;) {
     const size_t available = device_.free_bytes() + held_bytes();
-    const size_t budget =
-        std::min(ceiling, choose_budget(shape, available, params.policy().limit_bytes, tuning));
+    const size_t budget = std::min(ceiling, choose_budget(shape, available, limit, tuning));
     const MemoryPlan plan = plan_memory(shape, budget, tuning);
+    if (host && plan.streams_bases()) throw Error(G16_ERROR_MEMORY, "no room for a guest");
     try {
       allocate(plan, budget);
       return plan;

@@ -16,7 +16,7 @@ struct Stage {
   Arena arena() const { return {workspace, plan.workspace_bytes}; }
 };
 
-// Everything that we hold on one device: a workspace, and a cache of several circuits' bases.
+// What we hold on a device: a workspace, and a cache of several circuits' bases.
 // One thread uses it at a time, and only `stage_for` may run beside a proof.
 class Residency {
  public:
@@ -26,7 +26,10 @@ class Residency {
   const Stage *stage_for(const Parameters &params) const;
 
   // Plans from the memory that is free now, evicts what is in the way, and loads what is missing.
-  const Stage &set_up(const std::shared_ptr<Parameters> &params);
+  // A guest's plan leaves the host's memory alone, and is refused if it would have to stream.
+  const Stage &set_up(const std::shared_ptr<Parameters> &params, const Residency *host = nullptr);
+
+  bool is_set_up() const { return stage_.has_value(); }
 
   // Frees what was dropped, or may not stay for an idle time this long. Returns the idle time at
   // which to call again, which may be infinite.
@@ -48,7 +51,7 @@ class Residency {
 
   size_t held_bytes() const;
   void bring_to_front(const std::shared_ptr<Parameters> &params);
-  MemoryPlan allocate_best_plan(const Parameters &params);
+  MemoryPlan allocate_best_plan(const Parameters &params, const Residency *host);
   void allocate(const MemoryPlan &plan, size_t budget);
   void release_workspace();
 

@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "prover/turn.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
 
@@ -34,8 +35,8 @@ void load_in_background(std::shared_ptr<Parameters> params, Station &station,
   const BackgroundWork work;
   const Station::Visit visit(station);
   try {
-    const std::lock_guard inbox(station.inbox());
-    station.stage_for(params);
+    Caller caller(params, nullptr, false);
+    Turn::take(station, caller, [] { return true; }, [](Turn &) {});
     done.set_value();
   } catch (...) {
     // A proof would meet the same fault when it tries the load again.

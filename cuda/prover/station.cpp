@@ -6,6 +6,13 @@
 #include "support/process.hpp"
 
 namespace g16 {
+namespace {
+
+constexpr size_t kHostToGuestRatio = 8;
+
+size_t size_of(const Parameters &params) { return params.shape().domain() + params.shape().aux(); }
+
+}  // namespace
 
 const Backend &backend_of(int kind) {
   if (kind == G16_BACKEND_CUDA) return gpu_backend();
@@ -38,7 +45,7 @@ const std::vector<Station *> &Station::all(int kind) {
 }
 
 Station::Station(std::unique_ptr<Device> device, int index)
-    : device_(std::move(device)), index_(index), residency_(*device_) {
+    : device_(std::move(device)), index_(index), residency_(*device_), guests_(*device_) {
   std::thread([this] { give_back_when_idle(); }).detach();
 }
 
@@ -53,30 +60,32 @@ Station::Visit::~Visit() {
   if (--station_.visitors_ == 0) station_.changed_.notify_one();
 }
 
-Station::QueueTurn::~QueueTurn() {
+void Station::settle_after_exception() {
   if (std::uncaught_exceptions() == 0) return;
   try {
-    station_.device_->wait();
+    device_->wait();
   } catch (const std::exception &) {
     // The first error is the one to report.
   }
 }
 
-Stage Station::stage_for(const std::shared_ptr<Parameters> &params) {
-  if (const Stage *stage = residency_.stage_for(*params)) return *stage;
-  params->throw_if_abandoned();
-  const QueueTurn turn(*this);
-  last_params_ = params->id();
-  const Stage &stage = residency_.set_up(params);
-  device_->report_profile();
-  return stage;
+void Station::become_host(const std::shared_ptr<Parameters> &params) {
+  const std::lock_guard lock(mutex_);
+  host_ = {params->id(), params, size_of(*params)};
+}
+
+u64 Station::host_for(const Parameters &params, bool urgent) {
+  const std::lock_guard lock(mutex_);
+  if (host_.owner.expired() || host_.id == params.id()) return 0;
+  const bool is_small = kHostToGuestRatio * size_of(params) <= host_.size;
+  return is_small || (urgent && visitors_ > 1) ? host_.id : 0;
 }
 
 int Station::preference(const Parameters &params) {
   // A station that has the bases wins unless it has a proof running and another waiting.
   constexpr int kCostOfVisitor = 2, kCostOfLoading = 3;
   const std::lock_guard lock(mutex_);
-  return kCostOfVisitor * visitors_ + (last_params_ == params.id() ? 0 : kCostOfLoading);
+  return kCostOfVisitor * visitors_ + (host_.id == params.id() ? 0 : kCostOfLoading);
 }
 
 void Station::tidy() {
@@ -92,7 +101,9 @@ void Station::give_back_when_idle() {
     if (visitors_ == 0) {
       const BackgroundWork work;
       if (BackgroundWork::exiting()) return;
-      wake_at = residency_.release_after(idle_.seconds());
+      const double idle = idle_.seconds();
+      wake_at = std::min(residency_.release_after(idle), guests_.release_after(idle));
+      if (!residency_.is_set_up()) host_.owner.reset();
     }
     changed_.wait_for(lock, bounded_wait(wake_at - idle_.seconds()));
   }

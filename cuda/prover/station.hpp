@@ -15,15 +15,21 @@ const Backend &backend_of(int kind);
 // Throws unless `index` names a device of that back end.
 void require_device(int kind, int index);
 
-// One device, shared by every caller in the process, and never destroyed.
+// One device, shared by every caller in the process, and never destroyed. turn.hpp has the way in.
 //
-// Locks are taken in this order: the inbox, the caller's mutex, the queue. The inbox guards the
-// memory that uploads write. The queue guards the device's queue and the rest of the workspace.
+// The device is set up for one circuit, the host. A much smaller or an urgent proof may be a guest:
+// it has memory of its own, and runs while the host's proof is paused between two kernels.
+//
+// Locks are taken in this order. A guest takes only the last.
+//   the inbox           the host's memory that uploads write
+//   the caller's mutex
+//   the workspace       the rest of the host's memory
+//   the queue           the device's queue, and the guests' memory
 class Station {
  public:
   static const std::vector<Station *> &all(int kind);
 
-  // Keeps the station from giving its memory back. Needed for everything below but `preference`.
+  // Keeps the station from giving its memory back. Needed for any turn.
   class Visit {
    public:
     explicit Visit(Station &station);
@@ -35,11 +41,11 @@ class Station {
     Station &station_;
   };
 
-  // Holds the queue. If an exception ends it, it first waits for the work that was queued.
+  // Holds the queue alone, for work that brings its own memory.
   class QueueTurn {
    public:
     explicit QueueTurn(Station &station) : station_(station), lock_(station.queue_) {}
-    ~QueueTurn();
+    ~QueueTurn() { station_.settle_after_exception(); }
 
    private:
     Station &station_;
@@ -48,10 +54,6 @@ class Station {
 
   int index() const { return index_; }
   Device &device() { return *device_; }
-  Turnstile &inbox() { return inbox_; }
-
-  // The caller holds the inbox. The result is good while it holds the inbox or the queue.
-  Stage stage_for(const std::shared_ptr<Parameters> &params);
 
   // The lower, the better this station is for a new proof over these parameters.
   int preference(const Parameters &params);
@@ -60,18 +62,35 @@ class Station {
   void tidy();
 
  private:
+  friend class Turn;
+
+  struct Host {
+    u64 id;
+    std::weak_ptr<Parameters> owner;
+    size_t size;
+  };
+
   Station(std::unique_ptr<Device> device, int index);
+
+  void become_host(const std::shared_ptr<Parameters> &params);
+
+  // The id of the host if a proof over these parameters should try to be its guest, else 0.
+  u64 host_for(const Parameters &params, bool urgent);
+
+  // Work that was queued must not outlive the locks of its memory.
+  void settle_after_exception();
 
   void give_back_when_idle();
 
   const std::unique_ptr<Device> device_;
   const int index_;
-  Turnstile inbox_, queue_;
-  Residency residency_;
-  std::atomic<u64> last_params_{0};
+  Turnstile inbox_, workspace_, queue_;
+  Residency residency_, guests_;
+  std::atomic<int> urgent_hosts_{0}, urgent_guests_{0};
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  Host host_{};
   int visitors_ = 0;
   Stopwatch idle_;
 };

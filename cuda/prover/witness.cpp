@@ -103,13 +103,21 @@ size_t Witness::bases_in(Query query, Range words) const {
 std::vector<Slice> Witness::slices(size_t count) const {
   const SliceSize most(shape_, count);
   std::vector<Slice> slices;
-  for (Slice slice{}; slices.size() < count; slices.push_back(slice)) {
-    const auto advance = [](Range &range, size_t step) { range = {range.end, range.end + step}; };
-    advance(slice.words, std::min(most.witness_words, shape_.witness_words() - slice.words.end));
-    advance(slice.bases[kH], std::min(most.points[kH], shape_.points[kH] - slice.bases[kH].end));
-    for (const Query query : {kL, kA, kB1})
-      advance(slice.bases[query], bases_in(query, slice.words));
-    slice.bases[kB2] = slice.bases[kB1];
+  for (Slice last{}; last.words.end < shape_.witness_words(); slices.push_back(last)) {
+    Slice next{};
+    const auto fits = [&](size_t words) {
+      next.words = {last.words.end, last.words.end + words};
+      for (const Query query : {kL, kA, kB1}) {
+        const size_t begin = last.bases[query].end;
+        next.bases[query] = {begin, begin + bases_in(query, next.words)};
+        if (next.bases[query].size() > most.points[query]) return false;
+      }
+      next.bases[kB2] = next.bases[kB1];
+      return true;
+    };
+    size_t words = std::min(most.witness_words, shape_.witness_words() - last.words.end);
+    while (!fits(words)) words -= divide_up(words, 8);
+    last = next;
   }
   return slices;
 }

@@ -14,7 +14,7 @@ struct Range {
   bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
 };
 
-// One step of the sums: some words of the witness, and each query's bases for the step.
+// Some words of the witness, and their bases in L, A and B.
 struct Slice {
   Range words;
   PerQuery<Range> bases;
@@ -44,6 +44,7 @@ class Witness {
 
   const g16_assignment &assignment() const { return assignment_; }
 
+  // At least `count`, each within SliceSize.
   std::vector<Slice> slices(size_t count) const;
   void upload(Device &device, Range words, const WitnessBuffers &buffers) const;
 

@@ -28,4 +28,6 @@ class Error : public std::runtime_error {
   int code_;
 };
 
+inline Error cancellation() { return Error(G16_ERROR_CANCELLED, "the call was cancelled"); }
+
 }  // namespace g16

@@ -1,30 +1,48 @@
 #pragma once
 
 #include <condition_variable>
-#include <cstdint>
+#include <functional>
+#include <list>
 #include <mutex>
 
 namespace g16 {
 
+// Called every so often during a wait, which it ends by throwing.
+using Poll = std::function<void()>;
+constexpr std::chrono::milliseconds kPollPeriod{2};
+
 // A lock that is granted in order of arrival, and that any thread may release.
 class Turnstile {
  public:
-  void lock() {
+  void lock(const Poll &poll = [] {}) {
     std::unique_lock guard(mutex_);
-    const std::uint64_t ticket = issued_++;
-    advanced_.wait(guard, [&] { return serving_ == ticket; });
+    const auto place = line_.emplace(line_.end());
+    while (!advanced_.wait_for(guard, kPollPeriod, [&] { return place == line_.begin(); })) {
+      try {
+        poll();
+      } catch (...) {
+        line_.erase(place);
+        throw;
+      }
+    }
   }
 
   void unlock() {
     const std::lock_guard guard(mutex_);
-    serving_++;
+    line_.pop_front();
     advanced_.notify_all();
   }
 
+  // The holder and those who wait.
+  size_t line_length() const {
+    const std::lock_guard guard(mutex_);
+    return line_.size();
+  }
+
  private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable advanced_;
-  std::uint64_t issued_ = 0, serving_ = 0;
+  std::list<char> line_;  // the first holds the lock
 };
 
 // Lets the workers of one call hold a turnstile together: the first takes it and the last frees it.
@@ -32,9 +50,10 @@ class SharedTurn {
  public:
   explicit SharedTurn(Turnstile *turnstile_or_null) : turnstile_(turnstile_or_null) {}
 
-  void lock() {
+  void lock(const Poll &poll) {
     const std::lock_guard guard(mutex_);
-    if (holders_++ == 0 && turnstile_) turnstile_->lock();
+    if (holders_ == 0 && turnstile_) turnstile_->lock(poll);
+    holders_++;
   }
 
   void unlock() {
@@ -47,5 +66,11 @@ class SharedTurn {
   std::mutex mutex_;
   int holders_ = 0;
 };
+
+template <class Lock>
+std::unique_lock<Lock> acquire(Lock &lock, const Poll &poll) {
+  lock.lock(poll);
+  return {lock, std::adopt_lock};
+}
 
 }  // namespace g16

@@ -23,14 +23,14 @@ def transform(coefficients, root):
 
 @cache
 def sample(log_size, coset):
-    """Coefficients, and their values in bit-reversed order."""
+    """Coefficients in bit-reversed order, and their values."""
     size, rng = 1 << log_size, random.Random(log_size)
     edges = (0, 1, MODULUS - 1)
     coefficients = [rng.choice([*edges, *[rng.randrange(MODULUS)] * 6]) for _ in range(size)]
     shift = root_of_unity(2 * size) if coset else 1
     shifted = [value * pow(shift, i, MODULUS) % MODULUS for i, value in enumerate(coefficients)]
     values = transform(shifted, root_of_unity(size))
-    return coefficients, [values[int(f"{i:0{log_size}b}"[::-1], 2)] for i in range(size)]
+    return [coefficients[int(f"{i:0{log_size}b}"[::-1], 2)] for i in range(size)], values
 
 
 def check_both_ways(target, log_size, coset, **overrides):
@@ -57,4 +57,4 @@ def test_many_passes(target, tile_bits):
 @pytest.mark.parametrize("stored_twiddles", [64, 72, 1024])
 def test_twiddles_that_do_not_fit(target, stored_twiddles):
     for coset in (False, True):
-        check_both_ways(target, 12, coset, scratch_bytes=32 * (64 + stored_twiddles))
+        check_both_ways(target, 12, coset, scratch_bytes=64 * (64 + stored_twiddles))

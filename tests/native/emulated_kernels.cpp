@@ -24,8 +24,9 @@ cudaError_t use_spare(Arena spare, u32 count, cudaStream_t stream) {
 }  // namespace
 
 cudaError_t launch(const ScalarKernel &kernel, u32 indices, cudaStream_t stream) {
-  const NttPass *pass = std::get_if<NttPass>(&kernel);
-  if (pass && pass->tile_bits > NttPass::kGpuTileBits) return cudaErrorInvalidValue;
+  const NttLayers *pass = std::get_if<NttPass<true>>(&kernel);
+  if (!pass) pass = std::get_if<NttPass<false>>(&kernel);
+  if (pass && pass->tile_bits > NttLayers::kGpuTileBits) return cudaErrorInvalidValue;
   return enqueue(kernel, indices, stream);
 }
 

@@ -97,17 +97,16 @@ cudaError_t allocate(void **out, size_t bytes, int gpu) {
   *out = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (*out == MAP_FAILED) return cudaErrorMemoryAllocation;
   std::memset(*out, 0xa5, bytes);
-  if (gpu != kHost) mprotect(*out, bytes, PROT_NONE);
+  mprotect(*out, bytes, PROT_NONE);
   machine.allocations[static_cast<char *>(*out)] = {bytes, gpu};
   return cudaSuccess;
 }
 
-cudaError_t release(void *memory, int gpu) {
+size_t forget(void *memory, int gpu) {
   const std::lock_guard lock(machine.mutex);
   const auto allocation = machine.allocations.extract(static_cast<char *>(memory));
   require(allocation && allocation.mapped().gpu == gpu, "freeing what was not allocated there");
-  munmap(memory, allocation.mapped().bytes);
-  return cudaSuccess;
+  return allocation.mapped().bytes;
 }
 
 }  // namespace
@@ -176,12 +175,17 @@ cudaError_t cudaMalloc(void **out, size_t bytes) {
   return call(body, cudaErrorMemoryAllocation);
 }
 
-cudaError_t cudaHostAlloc(void **out, size_t bytes, unsigned) {
-  return call([&] { return allocate(out, bytes, kHost); }, cudaErrorMemoryAllocation);
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned) {
+  const auto body = [&] {
+    return machine.allocations[static_cast<char *>(memory)] = {bytes, kHost}, cudaSuccess;
+  };
+  return call(body, cudaErrorMemoryAllocation);
 }
 
-cudaError_t cudaFree(void *memory) { return release(memory, current_gpu); }
-cudaError_t cudaFreeHost(void *memory) { return release(memory, kHost); }
+cudaError_t cudaHostUnregister(void *memory) { return forget(memory, kHost), cudaSuccess; }
+cudaError_t cudaFree(void *memory) {
+  return munmap(memory, forget(memory, current_gpu)), cudaSuccess;
+}
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *address) {
   return call([&] {

@@ -12,7 +12,7 @@ using namespace g16;
 struct Setup {
   int backend, gpu;
   size_t scratch_bytes;
-  u32 windows, tile_entries, ntt_tile_bits, most_batch, most_uncut_batch;
+  u32 windows, tile_entries, ntt_tile_bits, most_batch;
   int affine;      // 1 for batched affine additions at any size, -1 for none
   double seconds;  // out: the device's time
 };
@@ -52,10 +52,8 @@ class Bench {
       tuning.affine_threads[0] = tuning.affine_threads[1] = 2;
       tuning.least_batch = 1;
       tuning.most_batch = 7;
-      tuning.most_uncut_batch = 3;
     }
     if (setup_.most_batch) tuning.most_batch = setup_.most_batch;
-    if (setup_.most_uncut_batch) tuning.most_uncut_batch = setup_.most_uncut_batch;
     return tuning;
   }
 
@@ -72,13 +70,22 @@ class Bench {
   Arena scratch;
 };
 
+Fr by_shortcut(const Fr &x, const Fr &y) { return FixedFactor::of(y).times(x); }
+
+// Through products that are not reduced.
+template <class F>
+F by_shortcut(const F &x, const F &y) {
+  return x.times_to_factor(F::one()) * y.times_to_factor(F::one());
+}
+
 template <class F>
 void apply(char operation, const u8 *a, const u8 *b, u8 *out, size_t count) {
   for (size_t at = 0; at < count * sizeof(F); at += sizeof(F)) {
     F x, y;
     std::memcpy(&x, a + at, sizeof x);
     std::memcpy(&y, b + at, sizeof y);
-    const F result = operation == '+'   ? x + y
+    const F result = operation == 'f'   ? by_shortcut(x, y)
+                     : operation == '+' ? x + y
                      : operation == '-' ? x - y
                      : operation == '*' ? x * y
                      : operation == '^' ? x.squared()

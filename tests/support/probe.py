@@ -16,8 +16,7 @@ class Setup(ctypes.Structure):
         ("backend", c_int),
         ("gpu", c_int),
         ("scratch_bytes", c_size_t),
-        *((name, c_uint32) for name in ("windows", "tile_entries", "ntt_tile_bits")),
-        *((name, c_uint32) for name in ("most_batch", "most_uncut_batch")),
+        *((name, c_uint32) for name in ("windows", "tile_entries", "ntt_tile_bits", "most_batch")),
         ("affine", c_int),
         ("seconds", c_double),
     )
