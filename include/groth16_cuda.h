@@ -46,7 +46,9 @@ enum {
   G16_ERROR_MEMORY = 5,     /* too little GPU or host memory */
   G16_ERROR_DEVICE = 6,     /* the GPU failed, or returned a point that is off the curve */
   G16_ERROR_INTERNAL = 7,
-  G16_ERROR_CANCELLED = 8 /* the caller's callback asked for it */
+  G16_ERROR_CANCELLED = 8,   /* the caller's callback asked for it */
+  G16_ERROR_CIRCUIT = 9,     /* the constraints are malformed, or do not fit the parameters */
+  G16_ERROR_UNSATISFIED = 10 /* a witness fails a constraint */
 };
 
 /* Returned by value. The message is null or comes from malloc; the caller frees it. */
@@ -223,6 +225,71 @@ typedef struct {
 
 /* finalize_groth16_proof_c that also writes one g16_timings for each proof, unless that is null. */
 g16_error g16_finalize_timed(void *pending, g16_proof *proofs, g16_timings *timings);
+
+/* ---- Circuits: proving from a witness alone ---- */
+
+/* One matrix over the rows of a block. Row i has the terms from row_ends[i - 1], or from 0, up to
+ * row_ends[i]. Column j is input j, or else aux value j - input_count. */
+typedef struct {
+  const uint32_t *row_ends;
+  const uint32_t *columns;
+  /* Indices into the block's coefficients: uint16_t if it has at most 65,536, else uint32_t. */
+  const void *coefficient_ids;
+  size_t term_count;
+} g16_matrix;
+
+/* Consecutive constraints. A small card holds a few blocks at a time, so keep each below 64 MiB. */
+typedef struct {
+  size_t row_count;
+  g16_matrix a, b, c;
+  const g16_scalar *coefficients;
+  size_t coefficient_count;
+} g16_row_block;
+
+/* A whole circuit, with bellperson's rows for the inputs at its end. */
+typedef struct {
+  const g16_row_block *blocks;
+  size_t block_count;
+  size_t input_count, aux_count;
+  g16_density a_aux, b_input, b_aux;
+} g16_constraints;
+
+/* Checks the constraints and makes a handle for them. It borrows the arrays that the blocks and
+ * densities point to, which must not change until it is destroyed. */
+g16_error g16_create_circuit(const g16_constraints *constraints, void **circuit);
+
+/* Frees a handle. No call may be using it. */
+void g16_destroy_circuit(void *circuit);
+
+/* A packed witness. Bit i of `ones` says that aux value i is 1, and bit i of `others` that it is
+ * the next of `other_values`. With neither it is 0. Bits past aux_count are ignored. */
+typedef struct {
+  const g16_scalar *inputs; /* the constant one comes first */
+  size_t input_count;
+  size_t aux_count;
+  const uint64_t *ones, *others;
+  const g16_scalar *other_values;
+  size_t other_count;
+} g16_witness;
+
+/* g16_start for witnesses of a circuit, which may be freed when it returns. One that does not
+ * satisfy the circuit gives G16_ERROR_UNSATISFIED, naming the first constraint that fails. */
+g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_t count,
+                              const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
+                              const g16_start_options *options, void **pending);
+
+typedef struct {
+  int backend;
+  int gpu;
+  /* Is given the .params file in order, on the caller's thread. False cancels the call. */
+  bool (*write)(void *context, const void *bytes, size_t count);
+  void *context;
+  uint64_t reserved[8]; /* must be zero */
+} g16_setup_options;
+
+/* Makes parameters for tests and development. It is no ceremony: this process draws the secrets
+ * from the operating system, and wipes them afterwards. */
+g16_error g16_setup(void *circuit, const g16_setup_options *options);
 
 #ifdef __cplusplus
 }
