@@ -246,7 +246,8 @@ typedef struct {
   size_t coefficient_count;
 } g16_row_block;
 
-/* A whole circuit, with bellperson's rows for the inputs at its end. */
+/* A whole circuit, with bellperson's rows for the inputs at its end. A density's bit is set exactly
+ * if the variable has a term in that matrix whose coefficient is not zero. */
 typedef struct {
   const g16_row_block *blocks;
   size_t block_count;
@@ -255,14 +256,15 @@ typedef struct {
 } g16_constraints;
 
 /* Checks the constraints and makes a handle for them. It borrows the arrays that the blocks and
- * densities point to, which must not change until it is destroyed. */
+ * densities point to, which must not change until it is destroyed. On error `*circuit` is null. */
 g16_error g16_create_circuit(const g16_constraints *constraints, void **circuit);
 
 /* Frees a handle. No call may be using it. */
 void g16_destroy_circuit(void *circuit);
 
 /* A packed witness. Bit i of `ones` says that aux value i is 1, and bit i of `others` that it is
- * the next of `other_values`. With neither it is 0. Bits past aux_count are ignored. */
+ * the next of `other_values`, which may hold any scalar. With neither it is 0, and both is an
+ * error. Bits past aux_count are ignored. */
 typedef struct {
   const g16_scalar *inputs; /* the constant one comes first */
   size_t input_count;
@@ -273,14 +275,15 @@ typedef struct {
 } g16_witness;
 
 /* g16_start for witnesses of a circuit, which may be freed when it returns. One that does not
- * satisfy the circuit gives G16_ERROR_UNSATISFIED, naming the first constraint that fails. */
+ * satisfy the circuit gives G16_ERROR_UNSATISFIED, naming the first constraint that fails,
+ * counted from 0. Null options are all zeros. */
 g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_t count,
                               const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
                               const g16_start_options *options, void **pending);
 
 typedef struct {
   int backend;
-  int gpu;
+  int gpu; /* an index; -1 is the first */
   /* Is given the .params file in order, on the caller's thread. False cancels the call. */
   bool (*write)(void *context, const void *bytes, size_t count);
   void *context;
@@ -288,7 +291,8 @@ typedef struct {
 } g16_setup_options;
 
 /* Makes parameters for tests and development. It is no ceremony: this process draws the secrets
- * from the operating system, and wipes them afterwards. */
+ * from the operating system, and wipes them afterwards. A variable that is in no constraint, or
+ * whose terms cancel, gives G16_ERROR_CIRCUIT. On error, discard what was written. */
 g16_error g16_setup(void *circuit, const g16_setup_options *options);
 
 #ifdef __cplusplus

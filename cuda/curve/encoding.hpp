@@ -38,4 +38,26 @@ G16_INLINE PointFault decode_in_place(Affine<F> &point) {
   return point.satisfies_curve() ? PointFault::kNone : PointFault::kOffCurve;
 }
 
+// Each leaves the file's bytes in place of the element.
+G16_INLINE void encode_in_place(Fp &element) {
+  constexpr int kWords = Fp::Plain::kWords;
+  const Fp::Plain plain = element.plain();
+  element = {};
+  G16_UNROLL
+  for (int i = 0; i < kWords; i++) {
+    element.value.merge_word(i, swap_bytes(plain.word(kWords - 1 - i)));
+  }
+}
+
+G16_INLINE void encode_in_place(Fp2 &element) {
+  element = {element.c1, element.c0};
+  encode_in_place(element.c0), encode_in_place(element.c1);
+}
+
+// The point is not infinity.
+template <class F>
+G16_INLINE void encode_in_place(Affine<F> &point) {
+  encode_in_place(point.x), encode_in_place(point.y);
+}
+
 }  // namespace g16

@@ -74,9 +74,10 @@ struct Xyzz {
     finish_addition(run, rise);
   }
 
-  Affine<F> affine() const {
-    const F inverse = zzz.inverse();
-    return {x * (zz * inverse).squared(), y * inverse};
+  Affine<F> affine() const { return affine_given(zzz.inverse()); }
+
+  G16_INLINE Affine<F> affine_given(const F &zzz_inverse) const {
+    return {x * (zz * zzz_inverse).squared(), y * zzz_inverse};
   }
 
   Xyzz times(const Fr &scalar) const {

@@ -6,18 +6,25 @@
 #include "kernels/bucket_fold.hpp"
 #include "kernels/bucket_tree.hpp"
 #include "kernels/decode.hpp"
+#include "kernels/evaluate_rows.hpp"
+#include "kernels/fixed_base.hpp"
 #include "kernels/ntt.hpp"
+#include "kernels/packed_witness.hpp"
+#include "kernels/setup_scalars.hpp"
 #include "kernels/witness.hpp"
 
 namespace g16 {
 
-using ScalarKernel = std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass,
-                                  CombineQuotient, ClassifyValues, PackKinds, CountTerms, ListTerms,
-                                  ListDigits, FindBuckets, RankBuckets>;
+using ScalarKernel =
+    std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass, CombineQuotient,
+                 ClassifyValues, PackKinds, CountTerms, ListTerms, ListDigits, FindBuckets,
+                 RankBuckets, CheckPackedValues, ExpandWitness, SumChunks, EvaluateRows,
+                 EvaluateRowsOfC, WritePowers, ScatterTerms, GatherColumns>;
 
 template <class F>
-using PointKernel = std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>,
-                                 FoldBuckets<F>, CollectFolds<F>>;
+using PointKernel =
+    std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>,
+                 CollectFolds<F>, MultiplyFixedBase<F>, NormalizePoints<F>>;
 
 // In families, which the GPU back end compiles apart.
 using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;

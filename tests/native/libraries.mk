@@ -1,7 +1,7 @@
 # Two libraries for the tests, each with the C ABI and the probe. One is made of the product's own
 # objects. The other has an emulated GPU in place of nvcc's code and the CUDA runtime.
 
-PROBE_OBJECTS := $(OBJECTS) $(BUILD)/objects/tests/native/probe.cpp.o
+PROBE_OBJECTS := $(OBJECTS) $(patsubst %,$(BUILD)/objects/%.o,$(wildcard tests/native/*probe.cpp))
 EMULATED_OBJECTS := $(patsubst %,$(BUILD)/emulated/%.o,$(HOST_SOURCES) $(wildcard tests/native/*.cpp))
 TEST_LINK := $(CXX) $(LINK_FLAGS) -Wl,--version-script=tests/native/exports.map
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "circuit/row_block.hpp"
+#include "params/shape.hpp"
+
+namespace g16 {
+
+// A circuit that has been checked. It borrows the caller's arrays, and any thread may use it.
+class Constraints {
+ public:
+  // Throws G16_ERROR_CIRCUIT. Of several faulty blocks it names the first.
+  explicit Constraints(const g16_constraints &given);
+
+  const std::vector<RowBlock> &blocks() const { return blocks_; }
+  size_t rows() const { return rows_; }
+
+  // That of the parameters which a setup makes for it.
+  const Shape &shape() const { return shape_; }
+
+  const g16_density &a_aux() const { return a_aux_; }
+  const g16_density &b_input() const { return b_input_; }
+  const g16_density &b_aux() const { return b_aux_; }
+
+  // The most that one block takes of a device.
+  size_t largest_block_bytes() const;
+
+  // Throws G16_ERROR_CIRCUIT unless parameters of this shape could be the circuit's.
+  void require_fit(const Shape &params) const;
+
+  // Such as "aux[7]".
+  std::string name_of_column(size_t column) const;
+
+ private:
+  std::vector<RowBlock> blocks_;
+  size_t rows_;
+  Shape shape_;
+  g16_density a_aux_, b_input_, b_aux_;
+};
+
+}  // namespace g16

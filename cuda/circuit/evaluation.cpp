@@ -1,0 +1,69 @@
+#include "circuit/evaluation.hpp"
+
+namespace g16 {
+namespace {
+
+size_t chunk_count(const MatrixView &matrix) { return matrix.term_count / kChunkTerms; }
+
+// Queues the sums of the block's whole chunks, from `first` in its list.
+RowSums sum_chunks(Device &device, const BlockView &block, const WitnessView &witness, u32 first,
+                   Arena scratch) {
+  RowSums sums{block, witness, {}};
+  for (u32 which = 0; which < kMatrixCount; which++) {
+    sums.chunk_sums[which] = scratch.take<Fr>(chunk_count(block.matrices[which]));
+  }
+  device.run(SumChunks{{}, sums, first}, block.whole_chunk_count - first);
+  return sums;
+}
+
+}  // namespace
+
+void check_values(Device &device, const WitnessView &witness, WitnessFaults *faults) {
+  device.fill(faults, u8(kNoFault), sizeof *faults);
+  device.run(CheckPackedValues{{}, witness, &faults->unreduced_value},
+             witness.input_count + witness.other_count);
+}
+
+size_t evaluation_scratch(const Constraints &circuit) {
+  size_t most = 0;
+  for (const RowBlock &block : circuit.blocks()) {
+    size_t bytes = 0;
+    const BlockView view = block.host_view();
+    for (const MatrixView &matrix : view.matrices) {
+      bytes += Arena::footprint(chunk_count(matrix) * sizeof(Fr));
+    }
+    most = greater(most, bytes);
+  }
+  return most;
+}
+
+void evaluate(Device &device, const BlockView &block, const WitnessView &witness, Fr *a, Fr *b,
+              Fr *c, WitnessFaults *faults, Arena scratch) {
+  const RowSums sums = sum_chunks(device, block, witness, 0, scratch);
+  device.run(EvaluateRows{{}, sums, a, b, c, &faults->unsatisfied_row}, block.row_count);
+}
+
+void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
+                Arena scratch) {
+  const RowSums sums = sum_chunks(device, block, witness, block.first_whole_chunk_of_c, scratch);
+  device.run(EvaluateRowsOfC{{}, sums, c}, block.row_count);
+}
+
+void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness) {
+  const WitnessFaults found = device.read(faults);
+  if (found.unreduced_value != kNoFault) {
+    throw Error(G16_ERROR_ASSIGNMENT, witness.name_of_listed(found.unreduced_value),
+                " is not below the modulus");
+  }
+  if (found.unsatisfied_row != kNoFault) {
+    throw Error(G16_ERROR_UNSATISFIED, "the witness does not satisfy constraint ",
+                found.unsatisfied_row);
+  }
+}
+
+void expand_witness(Device &device, const WitnessView &witness, size_t first_word,
+                    size_t word_count, Fr *values) {
+  device.run(ExpandWitness{{}, witness, u32(first_word * 64), values}, word_count * 64);
+}
+
+}  // namespace g16

@@ -1,0 +1,36 @@
+// A circuit's values at a packed witness, on a device. kernels/evaluate_rows.hpp has the method.
+// Everything but `require_satisfied` only queues its work, and what it reads must stay until then.
+#pragma once
+
+#include "circuit/packed_witness.hpp"
+
+namespace g16 {
+
+// Fault slots in device memory.
+struct WitnessFaults {
+  u64 unreduced_value, unsatisfied_row;
+};
+
+// Clears the faults, and checks that the witness's values are below the modulus. Call it first.
+void check_values(Device &device, const WitnessView &witness, WitnessFaults *faults);
+
+// Enough for any block of the circuit. Blocks may share it, since the queue runs in order.
+size_t evaluation_scratch(const Constraints &circuit);
+
+// Writes the block's rows of three vectors, which begin at the circuit's first row. c may be null;
+// a b = c is checked either way.
+void evaluate(Device &device, const BlockView &block, const WitnessView &witness, Fr *a, Fr *b,
+              Fr *c, WitnessFaults *faults, Arena scratch);
+
+// For a plan that has room for c only once b is used up.
+void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
+                Arena scratch);
+
+// Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault.
+void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness);
+
+// Writes 64 values for each of these words of the layout that Shape describes.
+void expand_witness(Device &device, const WitnessView &witness, size_t first_word,
+                    size_t word_count, Fr *values);
+
+}  // namespace g16

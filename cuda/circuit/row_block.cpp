@@ -1,0 +1,130 @@
+#include "circuit/row_block.hpp"
+
+namespace g16 {
+namespace {
+
+constexpr size_t kMostNarrowIds = size_t(1) << 16;
+constexpr size_t kMostCount = ~u32(0);
+
+}  // namespace
+
+RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t variables)
+    : number_(number), coefficient_count_(given.coefficient_count) {
+  view_.first_row = u32(first_row);
+  view_.row_count = u32(given.row_count);
+  check_coefficients(given.coefficients);
+  const g16_matrix *matrices[] = {&given.a, &given.b, &given.c};
+  for (const Matrix which : {kMatrixA, kMatrixB, kMatrixC}) {
+    if (which == kMatrixC) view_.first_whole_chunk_of_c = u32(whole_chunks_.size());
+    take_matrix(which, *matrices[which], given.coefficients);
+    scan_rows(which);
+    check_terms(which, variables);
+  }
+  whole_chunks_.shrink_to_fit();
+}
+
+void RowBlock::check_coefficients(const g16_scalar *coefficients) const {
+  if (coefficient_count_ > kMostCount) {
+    throw Error(G16_ERROR_CIRCUIT, name(), " has ", coefficient_count_,
+                " coefficients; the limit is ", kMostCount);
+  }
+  require_array(G16_ERROR_CIRCUIT, coefficients, coefficient_count_, name(), ": coefficients");
+  for (u32 id = 0; id < coefficient_count_; id++) {
+    if (ScalarArray{coefficients}[id].is_reduced()) continue;
+    throw Error(G16_ERROR_CIRCUIT, name(), ": coefficient ", id, " is not below the modulus");
+  }
+}
+
+void RowBlock::take_matrix(Matrix which, const g16_matrix &given, const g16_scalar *coefficients) {
+  const size_t terms = given.term_count;
+  const bool wide_ids = coefficient_count_ > kMostNarrowIds;
+  if (terms > kMostCount) {
+    throw Error(G16_ERROR_CIRCUIT, name(), " has ", terms, " terms in ", "ABC"[which],
+                "; the limit is ", kMostCount);
+  }
+  const auto require = [&](const auto *array, size_t count, const char *field) {
+    require_array(G16_ERROR_CIRCUIT, array, count, name(), ": ", "abc"[which], ".", field);
+  };
+  require(given.row_ends, view_.row_count, "row_ends");
+  require(given.columns, terms, "columns");
+  if (wide_ids) {
+    require(static_cast<const u32 *>(given.coefficient_ids), terms, "coefficient_ids");
+  } else {
+    require(static_cast<const std::uint16_t *>(given.coefficient_ids), terms, "coefficient_ids");
+  }
+  view_.matrices[which] = {given.row_ends, given.columns, given.coefficient_ids,
+                           {coefficients}, u32(terms),    wide_ids};
+}
+
+// Checks where the rows end, and lists their whole chunks.
+void RowBlock::scan_rows(Matrix which) {
+  const MatrixView matrix = view_.matrices[which];
+  u32 begin = 0;
+  for (u32 row = 0; row < view_.row_count; row++) {
+    const u32 end = matrix.row_ends[row];
+    if (end < begin)
+      throw refusal_of_row(which, row, "begins at term ", begin, " and ends at ", end);
+    if (end > matrix.term_count) {
+      throw refusal_of_row(which, row, "ends at term ", end, " of ", matrix.term_count);
+    }
+    const ChunkSpan whole = ChunkSpan::within(begin, end);
+    for (u32 chunk = whole.begin; chunk < whole.end; chunk++) {
+      whole_chunks_.push_back(chunk * kMatrixCount + which);
+    }
+    begin = end;
+  }
+  if (begin != matrix.term_count) {
+    throw Error(G16_ERROR_CIRCUIT, name(), " has ", matrix.term_count, " terms in ", "ABC"[which],
+                ", and its rows end at term ", begin);
+  }
+}
+
+void RowBlock::check_terms(Matrix which, size_t variables) const {
+  const MatrixView matrix = view_.matrices[which];
+  for (u32 term = 0; term < matrix.term_count; term++) {
+    if (matrix.columns[term] >= variables) {
+      throw refusal_of_term(which, term, "names column ", matrix.columns[term], " of ", variables);
+    }
+    if (matrix.id(term) >= coefficient_count_) {
+      throw refusal_of_term(which, term, "names coefficient ", matrix.id(term), " of ",
+                            coefficient_count_);
+    }
+  }
+}
+
+BlockView RowBlock::host_view() const {
+  BlockView view = view_;
+  view.whole_chunks = whole_chunks_.data();
+  view.whole_chunk_count = u32(whole_chunks_.size());
+  return view;
+}
+
+BlockView RowBlock::relocated(ArrayBundle &bundle) const {
+  BlockView view = host_view();
+  ScalarArray coefficients = view.matrices[kMatrixA].coefficients;
+  bundle.relocate(coefficients.start, coefficient_count_ * sizeof(Fr));
+  bundle.relocate(view.whole_chunks, whole_chunks_.size() * sizeof(u32));
+  for (MatrixView &matrix : view.matrices) {
+    matrix.coefficients = coefficients;
+    bundle.relocate(matrix.row_ends, view.row_count * sizeof(u32));
+    bundle.relocate(matrix.columns, matrix.term_count * sizeof(u32));
+    bundle.relocate(matrix.ids,
+                    matrix.term_count * (matrix.wide_ids ? sizeof(u32) : sizeof(std::uint16_t)));
+  }
+  return view;
+}
+
+size_t RowBlock::device_bytes() const {
+  ArrayBundle counted;
+  relocated(counted);
+  return counted.bytes();
+}
+
+BlockView RowBlock::upload(Device &device, Arena &memory) const {
+  ArrayBundle bundle(memory.take<u8>(device_bytes()));
+  const BlockView view = relocated(bundle);
+  bundle.upload(device);
+  return view;
+}
+
+}  // namespace g16

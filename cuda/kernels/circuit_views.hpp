@@ -1,0 +1,91 @@
+// Constraints and packed witnesses as kernels read them.
+#pragma once
+
+#include <cstring>
+
+#include "field/field.hpp"
+
+namespace g16 {
+
+// The host reads a caller's scalars where they lie, and those are aligned to 8 bytes only.
+struct ScalarArray {
+  const void *start;
+
+  G16_INLINE Fr operator[](u32 index) const {
+#ifdef __CUDA_ARCH__
+    return static_cast<const Fr *>(start)[index];
+#else
+    Fr value;
+    std::memcpy(&value, static_cast<const u8 *>(start) + index * sizeof(Fr), sizeof value);
+    return value;
+#endif
+  }
+};
+
+enum Matrix : u32 { kMatrixA, kMatrixB, kMatrixC, kMatrixCount };
+
+struct MatrixView {
+  const u32 *row_ends, *columns;
+  const void *ids;
+  ScalarArray coefficients;
+  u32 term_count;
+  bool wide_ids;
+
+  G16_INLINE u32 row_begin(u32 row) const { return row == 0 ? 0 : row_ends[row - 1]; }
+
+  G16_INLINE u32 id(u32 term) const {
+    return wide_ids ? static_cast<const u32 *>(ids)[term]
+                    : static_cast<const std::uint16_t *>(ids)[term];
+  }
+
+  G16_INLINE u32 row_of(u32 term, u32 row_count) const {
+    u32 low = 0, high = row_count;
+    while (low < high) {
+      const u32 middle = low + (high - low) / 2;
+      if (row_ends[middle] <= term) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+// A matrix's terms are cut into aligned chunks. A chunk is whole if it lies within one row.
+constexpr u32 kChunkTerms = 16;
+
+struct ChunkSpan {
+  u32 begin, end;
+
+  // May be empty, with `end` below `begin`.
+  G16_INLINE static ChunkSpan within(u32 first_term, u32 end_term) {
+    return {u32(divide_up(first_term, kChunkTerms)), end_term / kChunkTerms};
+  }
+};
+
+struct BlockView {
+  MatrixView matrices[kMatrixCount];
+  u32 first_row, row_count;
+  const u32 *whole_chunks;  // each is its number times kMatrixCount, plus its matrix; C's are last
+  u32 whole_chunk_count, first_whole_chunk_of_c;
+};
+
+struct WitnessView {
+  ScalarArray inputs, other_values;
+  const u64 *ones, *others;
+  const u32 *others_before;  // for each word
+  u32 input_count, aux_count, other_count;
+
+  G16_INLINE static bool is_set(const u64 *bitmap, u32 aux) {
+    return bitmap[aux / 64] >> aux % 64 & 1;
+  }
+
+  // For an aux value whose bit in `others` is set.
+  G16_INLINE Fr other_value(u32 aux) const {
+    const u64 earlier = others[aux / 64] & ((u64(1) << aux % 64) - 1);
+    return other_values[others_before[aux / 64] + count_ones(earlier)];
+  }
+};
+
+}  // namespace g16
