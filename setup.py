@@ -11,6 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 LIBRARY = "libgroth16_cuda.so"
 HEADER = "include/groth16_cuda.h"
+MODULES = ["circuits", "fr", "handles", "sparse"]
 WARNINGS = ["-Wall", "-Wextra", *(["-Werror"] if os.environ.get("WERROR") else [])]
 
 
@@ -52,7 +53,7 @@ def extension(name: str) -> Extension:
 
 
 setup(
-    ext_modules=cythonize([extension("fr"), extension("handles")], language_level=3),
+    ext_modules=cythonize(list(map(extension, MODULES)), language_level=3),
     cmdclass={"build_ext": BuildWithLibrary},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

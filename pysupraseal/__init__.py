@@ -1,6 +1,7 @@
 """A Groth16 prover over BLS12-381, for Filecoin, on NVIDIA GPUs or the CPU."""
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit import Circuit, Witness, setup
 from pysupraseal._devices import Device, devices
 from pysupraseal._engine import Buffers, DeviceStats, Engine, EngineStats, Job, Priority
 from pysupraseal._library import library_path
@@ -13,16 +14,19 @@ from pysupraseal._verifier import VerifyingKey, verify
 from pysupraseal.errors import (
     ArgumentError,
     AssignmentError,
+    CircuitError,
     ClosedError,
     DeviceError,
     Error,
     InternalError,
     LibraryError,
+    NoCeremonyWarning,
     NoDeviceError,
     NoGpuWarning,
     OutOfMemoryError,
     ParamsError,
     ProofError,
+    UnsatisfiedError,
     VerificationError,
     WriteError,
 )
@@ -35,6 +39,8 @@ __all__ = [
     "Assignment",
     "AssignmentError",
     "Buffers",
+    "Circuit",
+    "CircuitError",
     "ClosedError",
     "Device",
     "DeviceError",
@@ -46,6 +52,7 @@ __all__ = [
     "InternalError",
     "Job",
     "LibraryError",
+    "NoCeremonyWarning",
     "NoDeviceError",
     "NoGpuWarning",
     "OutOfMemoryError",
@@ -58,12 +65,15 @@ __all__ = [
     "ProofError",
     "Prover",
     "Timings",
+    "UnsatisfiedError",
     "VerificationError",
     "VerifyingKey",
+    "Witness",
     "WriteError",
     "devices",
     "from_scalars",
     "library_path",
+    "setup",
     "to_scalars",
     "verify",
 ]

@@ -67,14 +67,7 @@ class Assignment:
     @property
     def public_inputs(self) -> list[int]:
         """The inputs after the constant one, as `verify` takes them."""
-        if self.inputs[:1].tobytes() != encode(1):
-            raise AssignmentError(
-                "inputs must begin with the constant one, in Montgomery form as to_scalars gives it"
-            )
-        try:
-            return from_scalars(self.inputs)[1:]
-        except ArgumentError as error:
-            raise AssignmentError(f"inputs: {error}") from None
+        return public_inputs(self.inputs)
 
     @classmethod
     def load(cls, path: AnyPath, *, mmap: bool = False) -> Self:
@@ -102,3 +95,14 @@ class Assignment:
             Density.from_words(self.b_input_density, len(self.inputs)),
             Density.from_words(self.b_aux_density, len(self.aux)),
         )
+
+
+def public_inputs(inputs: Limbs) -> list[int]:
+    if inputs[:1].tobytes() != encode(1):
+        raise AssignmentError(
+            "inputs must begin with the constant one, in Montgomery form as to_scalars gives it"
+        )
+    try:
+        return from_scalars(inputs)[1:]
+    except ArgumentError as error:
+        raise AssignmentError(f"inputs: {error}") from None

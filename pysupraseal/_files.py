@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -27,6 +27,8 @@ def reading(path: AnyPath, failure: type[Error]) -> Iterator[BinaryIO]:
     try:
         with as_path(path).open("rb") as file:
             yield file
+    except Error:
+        raise
     except OSError as error:
         raise failure(f"cannot read {path}: {error.strerror or error}") from error
 
@@ -39,7 +41,7 @@ def writing(path: AnyPath) -> Iterator[BinaryIO]:
     try:
         if target.exists() and not target.is_file():  # renaming would replace a device or a pipe
             raise OSError("it is not a regular file")
-        with draft.open("xb") as file:
+        with draft.open("x+b") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             yield file
@@ -53,3 +55,16 @@ def writing(path: AnyPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Makes the folder if it is missing. No file gets its name before all are written."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WriteError(f"cannot make the folder {folder}: {error.strerror}") from error
+    with ExitStack() as stack:
+        for name, contents in files.items():
+            file = stack.enter_context(writing(folder / name))
+            file.write(contents)
+            file.flush()

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer
 
 SCALAR_BYTES = 32
+SCALAR = np.dtype(("<u8", 4))  # an array of n has the shape (n, 4)
 
 Limbs: TypeAlias = NDArray[np.uint64]
 AnyBuffer: TypeAlias = "Buffer | NDArray[Any]"
@@ -67,6 +68,10 @@ def as_bitmap(name: str, buffer: AnyBuffer, bits: int) -> Limbs:
     if len(words) != needed:
         raise AssignmentError(f"{name} has {len(words)} words, and {bits} variables need {needed}")
     return words
+
+
+def as_flags(words: Limbs, bits: int) -> NDArray[np.bool_]:
+    return np.unpackbits(words.view(np.uint8), count=bits, bitorder="little").view(np.bool_)
 
 
 class Density(NamedTuple):

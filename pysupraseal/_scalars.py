@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Iterable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pysupraseal._layout import SCALAR_BYTES, AnyBuffer, Limbs, as_scalars
 from pysupraseal._native import fr
@@ -51,21 +52,34 @@ def field_elements(name: str, values: Iterable[SupportsIndex]) -> list[int]:
     return elements
 
 
-def to_scalars(values: Iterable[SupportsIndex]) -> Limbs:
-    """An (n, 4) array of scalars from integers in the range 0 to MODULUS - 1."""
-    if (
+def is_natural_array(values: object) -> TypeGuard[NDArray[Any]]:
+    return (
         isinstance(values, np.ndarray)
         and values.ndim == 1
         and values.dtype.kind in "biu"
-        and values.min(initial=0) >= 0
-    ):
-        scalars = np.zeros((len(values), 4), np.uint64)
-        scalars[:, 0] = values
-    else:
-        plain = (v.to_bytes(SCALAR_BYTES, "little") for v in field_elements("values", values))
-        scalars = as_scalars("values", bytearray().join(plain))
-    fr.scale(scalars, encode(1 << 256))
-    return scalars
+        and bool(values.min(initial=0) >= 0)
+    )
+
+
+def plain_limbs(values: Iterable[SupportsIndex]) -> Limbs:
+    """As to_scalars, but not in Montgomery form."""
+    if is_natural_array(values):
+        limbs = np.zeros((len(values), 4), np.uint64)
+        limbs[:, 0] = values
+        return limbs
+    plain = (v.to_bytes(SCALAR_BYTES, "little") for v in field_elements("values", values))
+    return as_scalars("values", bytearray().join(plain))
+
+
+def to_montgomery(limbs: Limbs) -> Limbs:
+    """Converts in place."""
+    fr.scale(limbs, encode(1 << 256))
+    return limbs
+
+
+def to_scalars(values: Iterable[SupportsIndex]) -> Limbs:
+    """An (n, 4) array of scalars from integers in the range 0 to MODULUS - 1."""
+    return to_montgomery(plain_limbs(values))
 
 
 def from_scalars(scalars: AnyBuffer) -> list[int]:

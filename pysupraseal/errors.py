@@ -17,6 +17,14 @@ class AssignmentError(Error, ValueError):
     """An assignment is malformed or does not fit the parameters."""
 
 
+class UnsatisfiedError(AssignmentError):
+    """A witness fails a constraint of its circuit."""
+
+
+class CircuitError(Error, ValueError):
+    """A circuit or its file is malformed, or does not fit the parameters."""
+
+
 class ProofError(Error, ValueError):
     """Bytes are not the encoding of a proof."""
 
@@ -55,3 +63,7 @@ class InternalError(Error):
 
 class NoGpuWarning(UserWarning):
     """device="auto" found no GPU and took the CPU."""
+
+
+class NoCeremonyWarning(UserWarning):
+    """`setup` made parameters alone, so whoever controls this machine could forge proofs."""

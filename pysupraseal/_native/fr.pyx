@@ -7,23 +7,10 @@ Vectors are (n, 4) arrays of limbs; single scalars are 32 bytes. Every loop rele
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-
-cdef extern from *:
-    ctypedef unsigned long long uint128_t "__uint128_t"
-
-
-cdef struct Fr:
-    uint64_t[4] limbs
-
-
-cdef extern from *:
-    """
-    static const uint64_t MODULUS[4] = {
-        0xffffffff00000001, 0x53bda402fffe5bfe, 0x3339d80809a1d805, 0x73eda753299d7d48};
-    static const uint64_t MINUS_INVERSE = 0xfffffffeffffffff;
-    """
-    const uint64_t[4] MODULUS
-    const uint64_t MINUS_INVERSE  # of the modulus, modulo 2^64
+from pysupraseal._native.limbs cimport (
+    MINUS_INVERSE, MODULUS, Fr, add, add_limbs, is_zero, mix, reduce_once, rows, subtract_limbs,
+    uint128_t,
+)
 
 
 cdef Fr load(bytes raw) except *:
@@ -38,45 +25,10 @@ cdef bytes dump(Fr value):
     return (<const char *>&value)[:sizeof(Fr)]
 
 
-cdef Fr *rows(const uint64_t[:, ::1] vector) except? NULL:
-    if vector.shape[1] != 4:
-        raise ValueError("a scalar has four limbs")
-    return <Fr *>&vector[0, 0]
-
-
 cdef Fr ZERO = load(bytes(32))
 cdef Fr ONE = load(
     (0x1824B159ACC5056F998C4FEFECBC4FF55884B7FA0003480200000001FFFFFFFE).to_bytes(32, "little")
 )
-
-
-cdef inline bint subtract_limbs(Fr *out, const uint64_t *a, const uint64_t *b) noexcept nogil:
-    """Returns the borrow."""
-    cdef uint128_t difference = 0
-    cdef int i
-    for i in range(4):
-        difference = <uint128_t>a[i] - b[i] - (<uint64_t>(difference >> 64) & 1)
-        out.limbs[i] = <uint64_t>difference
-    return <uint64_t>(difference >> 64) & 1
-
-
-cdef inline Fr add_limbs(const uint64_t *a, const uint64_t *b) noexcept nogil:
-    cdef Fr out
-    cdef uint128_t total = 0
-    cdef int i
-    for i in range(4):
-        total = (total >> 64) + a[i] + b[i]
-        out.limbs[i] = <uint64_t>total
-    return out
-
-
-cdef inline Fr reduce_once(Fr a) noexcept nogil:
-    cdef Fr less
-    return a if subtract_limbs(&less, a.limbs, MODULUS) else less
-
-
-cdef inline Fr add(Fr a, Fr b) noexcept nogil:
-    return reduce_once(add_limbs(a.limbs, b.limbs))
 
 
 cdef inline Fr subtract(Fr a, Fr b) noexcept nogil:
@@ -102,13 +54,6 @@ cdef inline Fr times(Fr a, Fr b) noexcept nogil:
             t.limbs[j - 1] = <uint64_t>reduced
         t.limbs[3] = <uint64_t>(product >> 64) + <uint64_t>(reduced >> 64)
     return reduce_once(t)
-
-
-cdef inline uint64_t mix(uint64_t x) noexcept nogil:
-    """The output function of SplitMix64."""
-    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9ULL
-    x = (x ^ x >> 27) * 0x94D049BB133111EBULL
-    return x ^ x >> 31
 
 
 def fill(
@@ -189,7 +134,7 @@ def sum_fractions(const uint64_t[:, ::1] values, bytes first not None, bytes rat
     with nogil:
         for i in range(count):
             value = source[i]
-            if value.limbs[0] | value.limbs[1] | value.limbs[2] | value.limbs[3]:
+            if not is_zero(&value):
                 divisor = subtract(point, ONE)
                 top = add(times(top, divisor), times(value, bottom))
                 bottom = times(bottom, divisor)

@@ -1,0 +1,7 @@
+"""Constraint systems, their witnesses, and parameters for development."""
+
+from pysupraseal._circuit.circuit import Circuit
+from pysupraseal._circuit.keygen import setup
+from pysupraseal._circuit.witness import Witness
+
+__all__ = ["Circuit", "Witness", "setup"]

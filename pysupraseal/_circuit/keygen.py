@@ -1,0 +1,88 @@
+"""Groth16's setup by a single party. It is no ceremony: that party could forge proofs."""
+
+import os
+import shutil
+import tempfile
+import warnings
+import weakref
+from pathlib import Path
+
+from pysupraseal._circuit.circuit import Circuit, as_circuit
+from pysupraseal._devices import Target, resolve
+from pysupraseal._files import AnyPath, as_path, writing
+from pysupraseal._params import Params, Progress
+from pysupraseal._points import G1_BYTES, G2_BYTES
+from pysupraseal._sizes import format_size
+from pysupraseal._verifier import KEY_BYTES
+from pysupraseal.errors import NoCeremonyWarning
+
+NO_CEREMONY = (
+    "this setup is no ceremony: whoever controls this machine could forge proofs, "
+    "so use its parameters for tests and development only"
+)
+
+_COUNT_BYTES = 4
+
+
+def setup(
+    circuit: Circuit,
+    path: AnyPath | None = None,
+    *,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Params:
+    """Makes parameters for tests and development, and warns that this is no ceremony.
+
+    Writes `path`, and its verifying key beside it as .vk; each appears whole or not at all. With no
+    path the files are temporary, and last until the Params and every Prover of it are gone.
+    """
+    circuit, named = as_circuit(circuit), None if path is None else as_path(path)
+    target = resolve(device, warn=True)
+    warnings.warn(NO_CEREMONY, NoCeremonyWarning, stacklevel=2)
+    if named:
+        return write_params(circuit, named, target, progress)
+    folder = Path(tempfile.mkdtemp(prefix="pysupraseal-"))
+    try:
+        params = write_params(circuit, folder / "setup.params", target, progress)
+    except BaseException:
+        _remove(folder, os.getpid())
+        raise
+    weakref.finalize(params, _remove, folder, os.getpid())
+    return params
+
+
+def key_path(params_path: Path) -> Path:
+    return params_path.parent / (params_path.name.removesuffix(".params") + ".vk")
+
+
+def write_params(circuit: Circuit, path: Path, target: Target, progress: Progress | None) -> Params:
+    key_bytes, total = _file_sizes(circuit)
+    # The large file is on disk before either gets its name, so the two change together.
+    with writing(key_path(path)) as key_file, writing(path) as file:
+        room = os.fstatvfs(file.fileno())
+        if room.f_blocks and (free := room.f_bfree * room.f_frsize) < total:
+            raise OSError(f"it takes {format_size(total)}, and {format_size(free)} is free")
+
+        def write(piece: memoryview) -> None:
+            if file.tell() < key_bytes:
+                key_file.write(piece[: key_bytes - file.tell()])
+                key_file.flush()
+            file.write(piece)
+            if progress:
+                progress(file.tell(), total)
+
+        circuit._owner().setup(target.backend, target.first, write)
+    return Params(path)
+
+
+def _file_sizes(circuit: Circuit) -> tuple[int, int]:
+    """Of the .vk and of the .params."""
+    sizes = circuit._section_sizes()
+    key = KEY_BYTES + _COUNT_BYTES + sizes["input_count"] * G1_BYTES
+    in_g1 = sizes["domain_size"] - 1 + sizes["aux_count"] + sizes["a_count"] + sizes["b_count"]
+    return key, key + 5 * _COUNT_BYTES + in_g1 * G1_BYTES + sizes["b_count"] * G2_BYTES
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child must leave its parent's files alone
+        shutil.rmtree(folder, ignore_errors=True)
