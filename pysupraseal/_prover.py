@@ -10,6 +10,8 @@ from functools import partial
 from typing import Generic, Self, TypeVar
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.circuit import Circuit, as_circuit
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._closing import Closing
 from pysupraseal._devices import Target, resolve
 from pysupraseal._files import AnyPath
@@ -60,6 +62,7 @@ class PendingProof(Closing, Generic[Result]):
 class Prover(Closing):
     """Proves over one parameter file, which loads in the background. Threads may share it.
 
+    circuit: the constraints that the parameters are for. With it, a Witness can be proved.
     device: "auto", "cpu", "cuda" (a batch spreads over every GPU) or "cuda:<index>".
     verify: check each proof with the independent verifier before returning it.
     vram_limit: the most memory to use on each device, in bytes or as in "9.5GiB".
@@ -70,6 +73,7 @@ class Prover(Closing):
         self,
         params: Params | AnyPath,
         *,
+        circuit: Circuit | None = None,
         device: str = "auto",
         verify: bool = True,
         vram_limit: int | str | None = None,
@@ -78,6 +82,9 @@ class Prover(Closing):
         limit = 0 if vram_limit is None else parse_size("vram_limit", vram_limit)
         idle = idle_option(idle_seconds)
         self._params = params if isinstance(params, Params) else Params(params)
+        self._circuit = None if circuit is None else as_circuit(circuit)
+        if self._circuit:
+            self._circuit._check_fits(self._params)
         self._target = target = resolve(device, warn=True)
         path = os.fsencode(self._params.path)
         self._srs = handles.Srs(library(), path, target.backend, target.first, limit, idle)
@@ -113,7 +120,7 @@ class Prover(Closing):
 
     def prove(
         self,
-        assignment: Assignment,
+        assignment: Assignment | Witness,
         *,
         r: int | None = None,
         s: int | None = None,
@@ -124,7 +131,7 @@ class Prover(Closing):
 
     def prove_batch(
         self,
-        assignments: Iterable[Assignment],
+        assignments: Iterable[Assignment | Witness],
         *,
         r: Iterable[int] | None = None,
         s: Iterable[int] | None = None,
@@ -135,7 +142,7 @@ class Prover(Closing):
 
     def start(
         self,
-        assignment: Assignment,
+        assignment: Assignment | Witness,
         *,
         r: int | None = None,
         s: int | None = None,
@@ -152,7 +159,7 @@ class Prover(Closing):
 
     def start_batch(
         self,
-        assignments: Iterable[Assignment],
+        assignments: Iterable[Assignment | Witness],
         *,
         r: Iterable[int] | None = None,
         s: Iterable[int] | None = None,
@@ -161,8 +168,20 @@ class Prover(Closing):
         """As `start`, for `prove_batch`."""
         batch = _as_batch(assignments)
         blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
-        statements = [assignment.public_inputs for assignment in batch] if self._key else []
-        handle = self._srs.start(batch, *blinding, _mutex_handle(mutex), self._target.gpu)
+        options = *blinding, _mutex_handle(mutex), self._target.gpu
+        evaluated = tuple(each for each in batch if isinstance(each, Assignment))
+        witnesses = [each for each in batch if isinstance(each, Witness)]
+        if not witnesses:
+            statements = [each.public_inputs for each in evaluated] if self._key else []
+            handle = self._srs.start(evaluated, *options)
+        elif evaluated:
+            raise ArgumentError("a batch holds assignments or witnesses, not both")
+        elif self._circuit is None:
+            raise ArgumentError("to prove a Witness, give its circuit: Prover(params, circuit=...)")
+        else:
+            packed = tuple(map(self._circuit._fit, witnesses))
+            statements = [each.public_inputs for each in packed] if self._key else []
+            handle = self._srs.start_witnesses(self._circuit._owner(), packed, *options)
         return PendingProof(handle, partial(_finish, handle, self._params, self._key, statements))
 
     def _on(self, target: Target) -> Self:
@@ -180,13 +199,15 @@ def idle_option(seconds: float | None) -> float:
     return max(seconds, math.ulp(0))  # to the library, 0 means the default
 
 
-def _as_batch(assignments: Iterable[Assignment]) -> tuple[Assignment, ...]:
+def _as_batch(assignments: Iterable[Assignment | Witness]) -> tuple[Assignment | Witness, ...]:
     if not isinstance(assignments, Iterable):
         raise ArgumentError(f"expected a list of assignments, not {type(assignments).__name__}")
     batch = tuple(assignments)
     for assignment in batch:
-        if not isinstance(assignment, Assignment):
-            raise ArgumentError(f"expected an Assignment, not {type(assignment).__name__}")
+        if not isinstance(assignment, Assignment | Witness):
+            raise ArgumentError(
+                f"expected an Assignment or a Witness, not {type(assignment).__name__}"
+            )
     return batch
 
 

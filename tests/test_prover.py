@@ -161,7 +161,7 @@ def test_bad_arguments_of_a_call_are_refused(prover, witness):
         (lambda: prover.prove(assignment, r=MODULUS), "r.* is not below the modulus"),
         (lambda: prover.prove(assignment, s=-1), "s.* is negative"),
         (lambda: prover.prove(assignment, mutex=object()), "must be a GpuMutex"),
-        (lambda: prover.prove([assignment]), "expected an Assignment, not list"),
+        (lambda: prover.prove([assignment]), "an Assignment or a Witness, not list"),
         (lambda: prover.prove_batch(assignment), "expected a list"),
         (lambda: prover.prove_batch([]), "no assignments"),
         (lambda: prover.prove_batch([assignment], r=[1, 2]), "2 values for 1 assignments"),

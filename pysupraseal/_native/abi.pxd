@@ -14,6 +14,8 @@ cdef extern from "groth16_cuda.h":
         G16_ERROR_NO_DEVICE
         G16_ERROR_MEMORY
         G16_ERROR_DEVICE
+        G16_ERROR_CIRCUIT
+        G16_ERROR_UNSATISFIED
 
     enum:
         G16_BACKEND_CUDA
@@ -47,6 +49,18 @@ cdef extern from "groth16_cuda.h":
         size_t input_count
         const g16_scalar *aux
         size_t aux_count
+
+    ctypedef struct g16_witness:
+        const g16_scalar *inputs
+        size_t input_count, aux_count
+        const uint64_t *ones
+        const uint64_t *others
+        const g16_scalar *other_values
+        size_t other_count
+
+    ctypedef struct g16_start_options:
+        void *mutex
+        int gpu
 
     ctypedef struct g16_device_info:
         char[256] name
@@ -89,6 +103,10 @@ cdef struct Functions:
     g16_error (*start)(
         const g16_assignment *, size_t, const g16_scalar *, const g16_scalar *, const g16_srs *,
         void *, int, void **
+    ) noexcept nogil
+    g16_error (*start_witnesses)(
+        void *, const g16_witness *, size_t, const g16_scalar *, const g16_scalar *,
+        const g16_srs *, const g16_start_options *, void **
     ) noexcept nogil
     g16_error (*finalize)(void *, g16_proof *, g16_timings *) noexcept nogil
     void (*destroy_pending)(void *) noexcept nogil

@@ -2,7 +2,9 @@ import ctypes
 from typing import Literal, TypeAlias, TypedDict, final, type_check_only
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.packed import Packed
 from pysupraseal._layout import Limbs
+from pysupraseal._native.circuits import CircuitOwner
 
 _Backend: TypeAlias = Literal["cpu", "cuda"]
 
@@ -20,6 +22,8 @@ class _Timings(TypedDict):
 
 @final
 class Library:
+    @property
+    def shared_object(self) -> ctypes.CDLL: ...
     def __init__(self, shared_object: ctypes.CDLL) -> None: ...
     def abi_version(self) -> int: ...
     def default_backend(self) -> _Backend: ...
@@ -51,6 +55,15 @@ class Srs:
 
     def start(
         self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, mutex: Mutex | None, gpu: int
+    ) -> Pending: ...
+    def start_witnesses(
+        self,
+        circuit: CircuitOwner,
+        witnesses: tuple[Packed, ...],
+        r: Limbs,
+        s: Limbs,
+        mutex: Mutex | None,
+        gpu: int,
     ) -> Pending: ...
 
 @final

@@ -25,6 +25,8 @@ cdef dict ERRORS = {
     abi.G16_ERROR_NO_DEVICE: errors.NoDeviceError,
     abi.G16_ERROR_MEMORY: errors.OutOfMemoryError,
     abi.G16_ERROR_DEVICE: errors.DeviceError,
+    abi.G16_ERROR_CIRCUIT: errors.CircuitError,
+    abi.G16_ERROR_UNSATISFIED: errors.UnsatisfiedError,
 }
 
 
@@ -84,13 +86,29 @@ cdef object describe(abi.g16_assignment *out, object assignment):
     return assignment.inputs, assignment.aux, densities
 
 
+cdef int describe_witness(abi.g16_witness *out, object witness) except -1:
+    cdef const uint64_t[::1] ones = witness.ones, others = witness.others
+    out.input_count = len(witness.inputs)
+    out.inputs = scalars(witness.inputs, out.input_count)
+    out.aux_count = witness.aux_count
+    if <size_t>min(ones.shape[0], others.shape[0]) * 64 < out.aux_count:
+        raise errors.AssignmentError(f"a bitmap no longer holds {out.aux_count} bits")
+    out.ones = &ones[0] if out.aux_count else NULL
+    out.others = &others[0] if out.aux_count else NULL
+    out.other_count = len(witness.other_values)
+    out.other_values = scalars(witness.other_values, out.other_count)
+    return 0
+
+
 @cython.final
 cdef class Library:
     """The functions of a shared object that ctypes has loaded, and never unloads."""
 
     cdef abi.Functions call
+    cdef readonly object shared_object
 
     def __cinit__(self, shared_object):
+        self.shared_object = shared_object
         bind(&self.call.abi_version, shared_object, "g16_abi_version")
         bind(&self.call.default_backend, shared_object, "g16_default_backend")
         bind(&self.call.device_count, shared_object, "g16_device_count")
@@ -103,6 +121,7 @@ cdef class Library:
         bind(&self.call.create_mutex, shared_object, "create_gpu_mutex")
         bind(&self.call.destroy_mutex, shared_object, "destroy_gpu_mutex")
         bind(&self.call.start, shared_object, "generate_groth16_proofs_start_c")
+        bind(&self.call.start_witnesses, shared_object, "g16_start_witnesses")
         bind(&self.call.finalize, shared_object, "g16_finalize_timed")
         bind(&self.call.destroy_pending, shared_object, "destroy_pending_proof")
 
@@ -229,6 +248,37 @@ cdef class Srs:
             with nogil:
                 error = self.call.start(
                     batch, count, r_values, s_values, &srs, lock, gpu, &pending.handle
+                )
+                self.call.drop_srs(&srs)
+            check(error)
+        finally:
+            free(batch)
+        return pending
+
+    def start_witnesses(
+        self, circuit, tuple witnesses not None, r not None, s not None, Mutex mutex, int gpu
+    ):
+        cdef size_t i, count = len(witnesses)
+        cdef const abi.g16_scalar *r_values = scalars(r, count)
+        cdef const abi.g16_scalar *s_values = scalars(s, count)
+        cdef uintptr_t address = circuit.address
+        cdef abi.g16_start_options options
+        cdef abi.g16_srs srs
+        cdef Pending pending = Pending()
+        pending.call = self.call
+        pending.count = count
+        memset(&options, 0, sizeof(options))
+        options.mutex = NULL if mutex is None else mutex.handle
+        options.gpu = gpu
+        batch = <abi.g16_witness *>allocate(count, sizeof(abi.g16_witness))
+        try:
+            for i in range(count):
+                describe_witness(&batch[i], witnesses[i])
+            srs = self.clone()
+            with nogil:
+                error = self.call.start_witnesses(
+                    <void *>address, batch, count, r_values, s_values, &srs, &options,
+                    &pending.handle
                 )
                 self.call.drop_srs(&srs)
             check(error)
