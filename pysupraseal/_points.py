@@ -26,7 +26,7 @@ def scalar(value: int) -> Scalar:
     return Scalar.from_le_bytes((value % MODULUS).to_bytes(SCALAR_BYTES, "little"))
 
 
-def _coordinates(raw: bytes) -> list[bytes]:
+def coordinates(raw: bytes) -> list[bytes]:
     return [raw[at : at + FP_BYTES] for at in range(0, len(raw), FP_BYTES)]
 
 
@@ -34,12 +34,12 @@ def _swap_halves(raw: bytes) -> bytes:
     """In G2, files hold c1 before c0 and arkworks c0 before c1."""
     if len(raw) == G1_BYTES:
         return raw
-    x0, x1, y0, y1 = _coordinates(raw)
+    x0, x1, y0, y1 = coordinates(raw)
     return x1 + x0 + y1 + y0
 
 
 def _checked(group: type[Point], raw: bytes) -> Point:
-    if any(int.from_bytes(part, "big") >= FP_MODULUS for part in _coordinates(raw)):
+    if any(int.from_bytes(part, "big") >= FP_MODULUS for part in coordinates(raw)):
         raise ValueError("has a flag set or a coordinate that is not below the modulus")
     try:
         point = group.from_xy_bytes_unchecked_be(raw)  # leaves out only the subgroup check
@@ -63,7 +63,7 @@ def from_file(group: type[Point], raw: bytes) -> Point:
 
 def from_abi(group: type[Point], raw: bytes) -> Point:
     """As from_file, for little-endian coordinates in Montgomery form."""
-    values = (int.from_bytes(part, "little") for part in _coordinates(raw))
+    values = (int.from_bytes(part, "little") for part in coordinates(raw))
     plain = (value * _FP_RADIX_INVERSE % FP_MODULUS for value in values)
     return _checked(group, b"".join(value.to_bytes(FP_BYTES, "big") for value in plain))
 

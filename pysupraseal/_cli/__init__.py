@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pysupraseal import __version__
-from pysupraseal._cli import bench, demo, info, inspect, prove, timeline, verify
+from pysupraseal._cli import bench, circuits, demo, export, info, inspect, prove, timeline, verify
 from pysupraseal._cli.output import complain
 from pysupraseal.errors import Error
 
@@ -24,8 +24,11 @@ app = typer.Typer(
 for command in (
     info.info,
     demo.demo,
+    circuits.setup,
     prove.prove,
     verify.verify,
+    export.export,
+    circuits.convert,
     inspect.inspect,
     bench.bench,
     timeline.timeline,

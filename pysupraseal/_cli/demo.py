@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from pysupraseal import MODULUS, ArgumentError, Prover, VerificationError, verify
+from pysupraseal._circuit.keygen import write_params
 from pysupraseal._cli.options import DeviceOption, JsonOption
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
-from pysupraseal._demo.keygen import generate_params
 from pysupraseal._demo.mimc import ROUNDS, preimage_circuit
 from pysupraseal._devices import resolve
-from pysupraseal._files import writing
+from pysupraseal._files import write_folder
 
 
 def demo(
@@ -31,8 +31,8 @@ def demo(
         raise ArgumentError(f"--keep names {keep}, which is not a folder")
     target = resolve(device, warn=True)
     system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
-    assignment, seconds = system.assignment(), {}
-    inputs = assignment.public_inputs
+    circuit, witness, seconds = system.circuit(), system.witness(), {}
+    inputs = circuit.public_inputs(witness)
 
     with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch, activity() as shown:
 
@@ -44,21 +44,22 @@ def demo(
             seconds[stage] = time.perf_counter() - began
 
         with timed("setup"):
-            params = generate_params(system)
-            Path(scratch, "demo.params").write_bytes(params)
+            params = write_params(circuit, Path(scratch, "demo.params"), target, None)
         with timed("load"):
-            prover = Prover(Path(scratch, "demo.params"), device=str(target), verify=False)
+            prover = Prover(params, circuit=circuit, device=str(target), verify=False)
             prover.wait_until_loaded()
         with prover, timed("prove"):
-            proof = prover.prove(assignment)
+            proof = prover.prove(witness)
         with timed("verify"):
-            key = prover.params.verifying_key
+            key = params.verifying_key
             valid = verify(key, proof, inputs)
+        params_bytes = params.path.read_bytes()
     if not valid:
         raise VerificationError(f"{target} made a proof that does not verify")
 
+    constraints = circuit.constraint_count
     facts = {
-        "constraints": len(assignment.a),
+        "constraints": constraints,
         "device": str(target),
         "inputs": list(map(str, inputs)),
         "proof": bytes(proof).hex(),
@@ -66,23 +67,21 @@ def demo(
         "seconds": seconds,
     }
     rows = {
-        "Circuit": f"a preimage of the {ROUNDS}-round MiMC hash, {len(assignment.a)} constraints",
+        "Circuit": f"a preimage of the {ROUNDS}-round MiMC hash, {constraints} constraints",
         "Hash": f"{inputs[0]:#066x}",
+        "Parameters": "made here for this demo, which is no ceremony",
         "Back end": format_device(target),
         **{stage.capitalize(): format_seconds(value) for stage, value in seconds.items()},
         "Proof": f"valid, {len(bytes(proof))} bytes",
     }
     if keep:
-        keep.mkdir(parents=True, exist_ok=True)
-        assignment.save(keep / "demo.npz")
         files = {
-            "demo.params": params,
+            "demo.params": params_bytes,
             "demo.vk": bytes(key),
             "demo.proof": bytes(proof),
             "demo.json": format_inputs([inputs]),
         }
-        for name, contents in files.items():
-            with writing(keep / name) as file:
-                file.write(contents)
+        write_folder(keep, files)
+        system.assignment().save(keep / "demo.npz")
         rows["Files"] = f"demo.npz, {', '.join(files)} in {keep}"
     report(as_json, facts, rows)

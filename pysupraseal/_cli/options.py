@@ -1,9 +1,14 @@
-"""Options that several commands take."""
+"""Arguments and options that several commands take."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pysupraseal.errors import ArgumentError
+
+KeyArgument = Annotated[Path, typer.Argument(help="A .vk or .params file.")]
 DeviceOption = Annotated[
     str,
     typer.Option("--device", metavar="DEVICE", help="auto, cpu, cuda (every GPU) or cuda:INDEX."),
@@ -15,3 +20,11 @@ VramLimitOption = Annotated[
         "--vram-limit", metavar="SIZE", help="The most memory to use on a GPU, such as 9.5GiB."
     ),
 ]
+
+
+def refuse_overwriting(sources: list[Path], outputs: list[Path]) -> None:
+    taken = set(map(os.path.realpath, sources))
+    for path in outputs:
+        if os.path.realpath(path) in taken:
+            raise ArgumentError(f"{path} is named twice, and would be overwritten")
+        taken.add(os.path.realpath(path))

@@ -1,4 +1,3 @@
-import os
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -7,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal import ArgumentError, Assignment, Params, Prover
-from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption
+from pysupraseal import ArgumentError, Assignment, AssignmentError, Circuit, Params, Prover, Witness
+from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, refuse_overwriting
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
 from pysupraseal._devices import resolve
@@ -16,22 +15,33 @@ from pysupraseal._files import writing
 from pysupraseal._sizes import parse_size
 
 
-def _refuse_overwriting(sources: list[Path], outputs: list[Path]) -> None:
-    taken = set(map(os.path.realpath, sources))
-    for path in outputs:
-        if os.path.realpath(path) in taken:
-            raise ArgumentError(f"{path} is named twice, and would be overwritten")
-        taken.add(os.path.realpath(path))
+def _read(path: Path, circuit: Circuit | None) -> tuple[Assignment | Witness, list[int]]:
+    """One partition, and its public inputs."""
+    if circuit is None:
+        assignment = Assignment.load(path, mmap=True)
+        return assignment, assignment.public_inputs
+    witness = Witness.load(path)
+    try:
+        return witness, circuit.public_inputs(witness)
+    except AssignmentError as error:
+        raise AssignmentError(f"{path}: {error}") from None
 
 
 def prove(
     params_file: Annotated[Path, typer.Argument(help="The .params file.")],
-    assignment_files: Annotated[
-        list[Path], typer.Argument(help="An .npz file for each partition.")
-    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="Gets 192 bytes for each partition, in order.")
     ],
+    assignment_files: Annotated[
+        list[Path] | None, typer.Argument(help="An .npz file for each partition.")
+    ] = None,
+    circuit_file: Annotated[
+        Path | None, typer.Option("--circuit", help="The circuit that --witness belongs to.")
+    ] = None,
+    witness_files: Annotated[
+        list[Path] | None,
+        typer.Option("--witness", help="A .wtns file. Repeat the option for each partition."),
+    ] = None,
     inputs_output: Annotated[
         Path | None, typer.Option(help="Gets the public inputs, as the verify command reads them.")
     ] = None,
@@ -40,26 +50,38 @@ def prove(
     verify: Annotated[bool, typer.Option(help="Check each proof before writing it.")] = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Prove one assignment, or several as one batch."""
+    """Prove one assignment or witness, or several as one batch."""
+    if bool(assignment_files) == bool(witness_files):
+        raise ArgumentError("give either .npz assignments, or --circuit and --witness")
+    if bool(circuit_file) != bool(witness_files):
+        raise ArgumentError("--circuit and --witness go together")
+    partition_files = assignment_files or witness_files or []
     limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
     outputs = [output, inputs_output] if inputs_output else [output]
-    _refuse_overwriting([params_file, *assignment_files], outputs)
+    refuse_overwriting([params_file, circuit_file or params_file, *partition_files], outputs)
     params, target = Params(params_file), resolve(device, warn=True)
 
     with ExitStack() as stack:
         # Opened first, so that a wrong folder does not cost a proof.
         files = [stack.enter_context(writing(path)) for path in outputs]
         shown = stack.enter_context(activity())
-        shown.step("Reading assignments")
-        assignments = [Assignment.load(path, mmap=True) for path in assignment_files]
+        circuit = None
+        if circuit_file:
+            circuit = Circuit.load(circuit_file, progress=shown.step("Reading the circuit"))
+        shown.step("Reading witnesses" if circuit else "Reading assignments")
+        partitions, statements = zip(
+            *(_read(path, circuit) for path in partition_files), strict=True
+        )
         if inputs_output:
-            files[1].write(format_inputs([each.public_inputs for each in assignments]))
+            files[1].write(format_inputs(list(statements)))
         began, progress = time.perf_counter(), shown.step("Loading parameters")
-        with Prover(params, device=str(target), verify=verify, vram_limit=limit) as prover:
+        with Prover(
+            params, circuit=circuit, device=str(target), verify=verify, vram_limit=limit
+        ) as prover:
             prover.wait_until_loaded(progress=progress)
             loaded = time.perf_counter()
             shown.step("Proving")
-            proofs = prover.prove_batch(assignments)
+            proofs = prover.prove_batch(partitions)
             seconds = {"load": loaded - began, "prove": time.perf_counter() - loaded}
         raw = b"".join(map(bytes, proofs))
         files[0].write(raw)

@@ -4,14 +4,14 @@ from typing import Annotated
 import typer
 
 from pysupraseal import ArgumentError, VerifyingKey
-from pysupraseal._cli.options import JsonOption
+from pysupraseal._cli.options import JsonOption, KeyArgument
 from pysupraseal._cli.output import activity, report
 from pysupraseal._cli.statements import read_inputs, read_proofs
 from pysupraseal._verifier import invalid_partitions
 
 
 def verify(
-    key_file: Annotated[Path, typer.Argument(help="A .vk or .params file.")],
+    key_file: KeyArgument,
     proof_file: Annotated[Path, typer.Argument(help="192 bytes for each partition, or their hex.")],
     inputs: Annotated[
         Path | None,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit import Circuit, Witness
 from pysupraseal._scalars import MODULUS, to_scalars
 
 
@@ -37,13 +38,22 @@ class ConstraintSystem:
     def enforce(self, a: Combination, b: Combination, c: Combination) -> None:
         self._constraints.append((a, b, c))
 
-    def matrices(self) -> tuple[list[Combination], ...]:
-        """A, B and C. As in bellperson, a row x * 0 = 0 for each input x keeps them independent."""
-        rows = self._constraints + [({variable: 1}, {}, {}) for variable in self.inputs]
-        return tuple(map(list, zip(*rows, strict=True)))
+    def circuit(self) -> Circuit:
+        columns = {variable: column for column, variable in enumerate(self.inputs + self.aux)}
+
+        def numbered(combination: Combination) -> dict[int, int]:
+            return {columns[variable]: factor for variable, factor in combination.items()}
+
+        rows = ((numbered(a), numbered(b), numbered(c)) for a, b, c in self._constraints)
+        return Circuit.from_rows(rows, input_count=len(self.inputs), aux_count=len(self.aux))
+
+    def witness(self) -> Witness:
+        return Witness(self.values[variable] for variable in self.inputs + self.aux)
 
     def assignment(self) -> Assignment:
-        a, b, c = self.matrices()
+        """With every row evaluated, and bellperson's row x * 0 = 0 for each input x."""
+        rows = self._constraints + [({variable: 1}, {}, {}) for variable in self.inputs]
+        a, b, c = map(list, zip(*rows, strict=True))
         return Assignment(
             a=to_scalars(map(self._evaluate, a)),
             b=to_scalars(map(self._evaluate, b)),
