@@ -3,6 +3,7 @@
 # make test       the tests, on every back end that this machine has
 # make test-gpu   the same, then compute-sanitizer; fails without a GPU
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
+# make test-peers circom's circuits, snarkjs's verifier and bellperson's setup; needs node and Rust
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
 # make bench      the benchmarks, saved and compared with the last saved run
 # make bench-cpu  the CPU back end beside bellperson's own prover
@@ -30,10 +31,12 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
 RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
+RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
   rust/*/*/*.c)
 
-.PHONY: venv demo test test-gpu sanitize-gpu test-rust test-seal bench bench-cpu lint format clean
+.PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
+  lint format clean
 
 venv: $(INSTALLED)
 
@@ -56,6 +59,16 @@ sanitize-gpu: test-libraries venv
 
 test-rust: lib
 	$(RUST) test
+
+test-peers: lib venv $(BUILD)/node/installed
+	$(RUST) native-programs
+	PATH="$(abspath $(BUILD))/node/node_modules/.bin:$(RUST_PROGRAMS):$$PATH" \
+	  $(BUILT) $(BIN)/python -m pytest tests/interop $(PYTEST_FLAGS)
+
+$(BUILD)/node/installed: tests/interop/package.json tests/interop/package-lock.json
+	install -D -m 644 -t $(@D) $^
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 test-seal bench-cpu: lib
 	$(RUST) $@

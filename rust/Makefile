@@ -15,7 +15,7 @@ PORTABLE ?= target/portable
 CURIO := --manifest-path supraseal-c2-curio/Cargo.toml
 
 .NOTPARALLEL:
-.PHONY: test test-staticlib test-seal bench-cpu programs portable lint
+.PHONY: test test-staticlib test-seal bench-cpu programs native-programs portable lint
 
 test: programs test-staticlib
 	$(CARGO) test $(FLAGS) --test drop_in
@@ -33,9 +33,11 @@ test-seal: programs
 bench-cpu: programs
 	PYSUPRASEAL_BACKEND=cpu $(OUT)/compare-native
 
-programs:
-	$(CARGO) build $(FLAGS) -p native-prover
+programs: native-programs
 	$(CARGO) build $(FLAGS)
+
+native-programs:
+	$(CARGO) build $(FLAGS) -p native-prover
 
 # Gathers the test programs for a machine that has a GPU but no Rust.
 portable: programs
