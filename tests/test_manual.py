@@ -18,7 +18,10 @@ def demo_folder(tmp_path_factory):
 
 
 @pytest.mark.filterwarnings("ignore::pysupraseal.NoGpuWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/engine.md"])
+@pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/circuits.md", "docs/engine.md"]
+)
 def test_examples(page, demo_folder, monkeypatch):
     monkeypatch.chdir(demo_folder)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
