@@ -9,26 +9,7 @@ from pysupraseal._points import scalar
 from pysupraseal._scalars import MODULUS, from_scalars
 from pysupraseal._synthetic.vectors import fill
 from support.curves import known_points, montgomery_bytes
-
-ROUNDS = 3
-
-
-class DeviceClock:
-    """A timer for pytest-benchmark that advances only by what the probe reports."""
-
-    seconds = 0.0
-
-    @classmethod
-    def now(cls):
-        return cls.seconds
-
-    @classmethod
-    def run(cls, benchmark, work):
-        def advance():
-            cls.seconds += work()
-
-        benchmark.pedantic(advance, rounds=ROUNDS, warmup_rounds=1)
-
+from support.device_clock import ROUNDS, DeviceClock
 
 pytestmark = pytest.mark.benchmark(timer=DeviceClock.now)
 

@@ -95,6 +95,16 @@ def functions(target):
     return library.c
 
 
+@contextmanager
+def created(target, constraints):
+    handle = c_void_p()
+    functions(target).g16_create_circuit(constraints, byref(handle))
+    try:
+        yield handle
+    finally:
+        functions(target).g16_destroy_circuit(handle)
+
+
 class _Lender:
     """Keeps the arrays that a struct points to, by name, so that a test can spoil them."""
 
@@ -158,12 +168,8 @@ class LentCircuit(_Lender):
 
     @contextmanager
     def on(self, target):
-        handle = c_void_p()
-        functions(target).g16_create_circuit(self.struct, byref(handle))
-        try:
+        with created(target, self.struct) as handle:
             yield CircuitHandle(target, handle, self.system)
-        finally:
-            functions(target).g16_destroy_circuit(handle)
 
 
 class LentWitness(_Lender):
