@@ -66,16 +66,19 @@ class Packed(NamedTuple):
                 f"the witness has {len(self.inputs)} inputs, and the circuit has {inputs}"
             )
         self.check()
-        moved, kept = inputs - len(self.inputs), as_flags(variables.kept.words, variables.kept.bits)
+        moved = inputs - len(self.inputs)
         ones, others = (as_flags(words, self.aux_count) for words in (self.ones, self.others))
         taken = np.count_nonzero(others[:moved])
         more_inputs = to_scalars(ones[:moved])
         more_inputs[others[:moved]] = self.other_values[:taken]
-        ones, others = ones[moved:], others[moved:]
+        ones, others, values = ones[moved:], others[moved:], self.other_values[taken:]
+        if variables.aux_count < variables.kept.bits:
+            kept = as_flags(variables.kept.words, variables.kept.bits)
+            ones, others, values = ones[kept], others[kept], values[kept[others]]
         return type(self)(
             np.concatenate([self.inputs, more_inputs]),
             variables.aux_count,
-            Density.from_flags(ones[kept]).words,
-            Density.from_flags(others[kept]).words,
-            self.other_values[taken:][kept[others]],
+            Density.from_flags(ones).words,
+            Density.from_flags(others).words,
+            values,
         )
