@@ -33,14 +33,18 @@ def prove(
         Path, typer.Option("--output", "-o", help="Gets 192 bytes for each partition, in order.")
     ],
     assignment_files: Annotated[
-        list[Path] | None, typer.Argument(help="An .npz file for each partition.")
+        list[Path] | None,
+        typer.Argument(help="An .npz file for each partition."),
     ] = None,
     circuit_file: Annotated[
-        Path | None, typer.Option("--circuit", help="The circuit that --witness belongs to.")
+        Path | None,
+        typer.Option("--circuit", metavar="FILE", help="The circuit that --witness belongs to."),
     ] = None,
     witness_files: Annotated[
         list[Path] | None,
-        typer.Option("--witness", help="A .wtns file. Repeat the option for each partition."),
+        typer.Option(
+            "--witness", metavar="FILE", help="A .wtns file. Repeat the option for each partition."
+        ),
     ] = None,
     inputs_output: Annotated[
         Path | None, typer.Option(help="Gets the public inputs, as the verify command reads them.")
