@@ -26,4 +26,5 @@ def test_other_files_are_refused():
 def test_every_exception_is_exported_and_in_one_hierarchy():
     classes = {name: value for name, value in vars(errors).items() if isinstance(value, type)}
     assert set(classes) <= set(pysupraseal.__all__)
-    assert [n for n, c in classes.items() if not issubclass(c, errors.Error)] == ["NoGpuWarning"]
+    others = [name for name, each in classes.items() if not issubclass(each, errors.Error)]
+    assert others == ["NoGpuWarning", "NoCeremonyWarning"]
