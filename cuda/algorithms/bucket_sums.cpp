@@ -95,7 +95,7 @@ void sum_buckets(Device &device, const Affine<F> *bases, const SortedEntries &so
   const size_t fixed_bytes = 4 * sizeof(u32) * sorted.buckets + 8 * Arena::kAlignment;
   const size_t most_leaves =
       std::clamp<size_t>((scratch.left() - std::min(scratch.left(), fixed_bytes)) / leaf_bytes, 1,
-                         tuning.tile_entries);
+                         2 * size_t(tuning.tile_entries));
   const size_t tile = divide_up(sorted.count, divide_up(sorted.count, most_leaves));
   for (size_t first = 0; first < sorted.count; first += tile) {
     const u32 leaves = u32(std::min(tile, sorted.count - first));

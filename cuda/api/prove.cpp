@@ -8,17 +8,34 @@ namespace {
 
 constexpr const char *kPending = "the pending proof";
 
-std::shared_ptr<Batch> start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
+// The request has its assignments or witnesses already.
+std::shared_ptr<Batch> start(Batch::Request request, size_t count, const g16_scalar *r,
                              const g16_scalar *s, const g16_srs *srs,
-                             const g16_start_options &options) {
-  if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no assignments to prove");
-  require_unused(options.reserved);
-  const auto turnstile =
-      options.mutex ? Handles<Turnstile>::table().find(options.mutex, "the mutex") : nullptr;
+                             const g16_start_options *options) {
+  request.options = options ? *options : g16_start_options{};
+  require_unused(request.options.reserved);
+  void *const mutex = request.options.mutex;
+  const auto turnstile = mutex ? Handles<Turnstile>::table().find(mutex, "the mutex") : nullptr;
+  request.r = required(r, "r"), request.s = required(s, "s");
+  request.count = count, request.mutex = turnstile.get();
   return std::make_shared<Batch>(
-      Handles<Srs>::table().find(required(srs, "the SRS")->handle, "the SRS"),
-      Batch::Request{required(assignments, "the array of assignments"), required(r, "r"),
-                     required(s, "s"), count, turnstile.get(), options});
+      Handles<Srs>::table().find(required(srs, "the SRS")->handle, "the SRS"), request);
+}
+
+Batch::Request request_for(const g16_assignment *assignments, size_t count) {
+  if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no assignments to prove");
+  Batch::Request request{};
+  request.assignments = required(assignments, "the array of assignments");
+  return request;
+}
+
+template <class Start>
+g16_error start_into(void **pending, const Start &start_batch) {
+  if (pending) *pending = nullptr;
+  return guarded([&] {
+    required(pending, "the place for the handle");
+    *pending = Handles<Batch>::table().add(start_batch());
+  });
 }
 
 g16_start_options plain_options(void *mutex, int gpu) {
@@ -44,7 +61,8 @@ g16_error generate_groth16_proofs_c(const g16_assignment *assignments, size_t co
                                     const g16_srs *srs, void *mutex, int gpu) {
   return guarded([&] {
     required(proofs, "the place for the proofs");
-    start(assignments, count, r, s, srs, plain_options(mutex, gpu))->finish(proofs, nullptr);
+    const g16_start_options options = plain_options(mutex, gpu);
+    start(request_for(assignments, count), count, r, s, srs, &options)->finish(proofs, nullptr);
   });
 }
 
@@ -59,11 +77,20 @@ g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, siz
 g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
                     const g16_scalar *s, const g16_srs *srs, const g16_start_options *options,
                     void **pending) {
-  if (pending) *pending = nullptr;
-  return guarded([&] {
-    required(pending, "the place for the handle");
-    *pending = Handles<Batch>::table().add(
-        start(assignments, count, r, s, srs, *required(options, "the options")));
+  return start_into(
+      pending, [&] { return start(request_for(assignments, count), count, r, s, srs, options); });
+}
+
+g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_t count,
+                              const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
+                              const g16_start_options *options, void **pending) {
+  return start_into(pending, [&] {
+    if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no witnesses to prove");
+    const auto constraints = Handles<Constraints>::table().find(circuit, "the circuit");
+    Batch::Request request{};
+    request.circuit = constraints.get();
+    request.witnesses = required(witnesses, "the array of witnesses");
+    return start(request, count, r, s, srs, options);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 
+#include "circuit/host_assignment.hpp"
 #include "prover/device_work.hpp"
 #include "support/profiler_range.hpp"
 #include "support/thread_pool.hpp"
@@ -35,6 +36,34 @@ std::vector<Station *> choose_stations(const Srs &srs, int gpu, size_t proofs) {
     if (chosen.size() < proofs) chosen.push_back(station);
   }
   return chosen;
+}
+
+// An error is put down to one task.
+void as_part_of_batch(const std::string &label, const std::function<void()> &work) {
+  try {
+    work();
+  } catch (const Error &error) {
+    throw Error(error.code(), label, error.what());
+  }
+}
+
+void prove_assignments(Turn &turn, const std::vector<ProofTask *> &tasks,
+                       const std::vector<Slice> &slices) {
+  *turn.stage().matrices = {};
+  turn.stage().plan.overlapped ? prove_overlapped(turn, *tasks.front())
+                               : prove_compact(turn, tasks, slices);
+}
+
+void prove_together(Turn &turn, const std::vector<ProofTask *> &tasks,
+                    const std::vector<Slice> &slices) {
+  ProofTask &first = *tasks.front();
+  if (!first.packed) return prove_assignments(turn, tasks, slices);
+  as_part_of_batch(first.label, [&] {
+    if (prove_packed(turn, first)) return;
+    const HostAssignment evaluated(*first.circuit, *first.packed);
+    ProofTask unpacked{{evaluated.assignment(), turn.shape()}, first.proof, ""};
+    prove_assignments(turn, {&unpacked}, slices);
+  });
 }
 
 // One station's part of a batch.
@@ -69,7 +98,7 @@ class Share {
     do {
       tasks.push_back(waiting_.front());
       waiting_.pop_front();
-    } while (plan.streams_witness_bases() && !waiting_.empty() &&
+    } while (plan.streams_witness_bases() && !tasks.front()->packed && !waiting_.empty() &&
              waiting_.front()->witness.slices(plan.slices) == slices);
     return tasks;
   }
@@ -83,8 +112,7 @@ class Share {
       task->proof.timings.device = station_.index();
     }
     try {
-      turn.stage().plan.overlapped ? prove_overlapped(turn, *tasks.front())
-                                   : prove_compact(turn, tasks, slices);
+      prove_together(turn, tasks, slices);
     } catch (...) {
       const std::lock_guard lock(mutex_);
       for (auto task = tasks.rbegin(); task != tasks.rend() && !(*task)->summed; ++task) {
@@ -140,16 +168,25 @@ void run_on(const std::vector<Station *> &stations, std::vector<std::optional<Pr
 Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
     : srs_(std::move(srs)), proofs_(request.count) {
   std::vector<std::optional<ProofTask>> tasks(request.count);
+  const Shape &shape = srs_->params()->shape();
+  if (request.circuit) request.circuit->require_fit(shape);
   parallel_for(request.count, [&](size_t index) {
-    const std::string label = request.count > 1 ? "assignment " + std::to_string(index) + ": " : "";
-    try {
-      proofs_[index].r = blinding_scalar(request.r + index, "r");
-      proofs_[index].s = blinding_scalar(request.s + index, "s");
-      tasks[index].emplace(
-          ProofTask{{request.assignments[index], srs_->params()->shape()}, proofs_[index], label});
-    } catch (const Error &error) {
-      throw Error(error.code(), label, error.what());
-    }
+    const std::string kind = request.circuit ? "witness " : "assignment ";
+    const std::string label = request.count > 1 ? kind + std::to_string(index) + ": " : "";
+    PendingProof &proof = proofs_[index];
+    as_part_of_batch(label, [&] {
+      proof.r = blinding_scalar(request.r + index, "r");
+      proof.s = blinding_scalar(request.s + index, "s");
+      if (const Constraints *circuit = request.circuit) {
+        tasks[index].emplace(ProofTask{{*circuit, shape},
+                                       proof,
+                                       label,
+                                       circuit,
+                                       PackedWitness(request.witnesses[index], *circuit)});
+      } else {
+        tasks[index].emplace(ProofTask{{request.assignments[index], shape}, proof, label});
+      }
+    });
   });
   Caller caller(srs_->params(), request.mutex, request.options.urgent);
   run_on(choose_stations(*srs_, request.options.gpu, request.count), tasks, caller,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "circuit/constraints.hpp"
 #include "prover/pending_proof.hpp"
 #include "prover/srs.hpp"
 
@@ -9,7 +10,9 @@ namespace g16 {
 class Batch {
  public:
   struct Request {
-    const g16_assignment *assignments;
+    const g16_assignment *assignments;  // or else a circuit and its witnesses
+    const Constraints *circuit;
+    const g16_witness *witnesses;
     const g16_scalar *r, *s;
     size_t count;
     Turnstile *mutex;  // what the options' handle stands for; may be null

@@ -43,6 +43,10 @@ size_t fair_scratch(const SliceSize &slice, size_t h_terms, const Tuning &tuning
   return std::max(least_scratch(slice, tuning), useful_scratch(slice, h_terms, tuning) / 4);
 }
 
+size_t h_terms(const Shape &shape, const PerQuery<bool> &resident, const SliceSize &slice) {
+  return resident[kH] ? shape.points[kH] : slice.points[kH];
+}
+
 // As many bytes as fit. H goes first if it can, since a batch shares the streaming of the others.
 PerQuery<bool> choose_resident(const Shape &shape, size_t room) {
   PerQuery<bool> best{};
@@ -66,26 +70,10 @@ MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning)
   const size_t bases = resident_bytes(shape, plan.resident);
   const size_t after_h = (budget - bases - vector) / Arena::kAlignment * Arena::kAlignment;
 
-  const auto h_terms = [&](const SliceSize &slice) {
-    return plan.resident[kH] ? shape.points[kH] : slice.points[kH];
-  };
-  const auto fits = [&](size_t slices) {
-    const SliceSize slice(shape, slices);
-    const size_t share = after_h / (plan.resident[kH] ? 2 : 3);
-    const size_t scratch = std::max(least_scratch(slice, tuning),
-                                    std::min(fair_scratch(slice, h_terms(slice), tuning), share));
-    return staging_bytes(slice, plan.resident) + scratch <= after_h;
-  };
-  size_t too_few = 0;
-  plan.slices = std::max(shape.domain(), shape.witness_words());
-  while (too_few + 1 < plan.slices) {
-    const size_t middle = (too_few + plan.slices) / 2;
-    (fits(middle) ? plan.slices : too_few) = middle;
-  }
-
+  plan.slices = count_slices(shape, plan.resident, after_h, tuning);
   const SliceSize slice(shape, plan.slices);
-  const size_t useful =
-      staging_bytes(slice, plan.resident) + useful_scratch(slice, h_terms(slice), tuning);
+  const size_t useful = staging_bytes(slice, plan.resident) +
+                        useful_scratch(slice, h_terms(shape, plan.resident, slice), tuning);
   plan.workspace_bytes = vector + std::min(after_h, std::max(useful, least));
   plan.total_bytes = bases + plan.workspace_bytes;
   return plan;
@@ -101,6 +89,23 @@ SliceSize::SliceSize(const Shape &shape, size_t slices)
     points[query] = std::min({shape.points[query], 64 * witness_words, mean + mean / 8 + 64});
   }
   points[kH] = divide_up(shape.points[kH], slices);
+}
+
+size_t count_slices(const Shape &shape, const PerQuery<bool> &resident, size_t room,
+                    const Tuning &tuning) {
+  const auto fits = [&](size_t slices) {
+    const SliceSize slice(shape, slices);
+    const size_t fair = fair_scratch(slice, h_terms(shape, resident, slice), tuning);
+    const size_t share = room / (resident[kH] ? 2 : 3);
+    const size_t scratch = std::max(least_scratch(slice, tuning), std::min(fair, share));
+    return staging_bytes(slice, resident) + scratch <= room;
+  };
+  size_t too_few = 0, enough = std::max(shape.domain(), shape.witness_words());
+  while (too_few + 1 < enough) {
+    const size_t middle = (too_few + enough) / 2;
+    (fits(middle) ? enough : too_few) = middle;
+  }
+  return enough;
 }
 
 // Twice the least scratch also holds the staging areas of the smallest slices.

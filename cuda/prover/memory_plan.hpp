@@ -33,6 +33,10 @@ struct SliceSize {
   PerQuery<size_t> points;
 };
 
+// The fewest whose staging areas leave fair scratch in the room that follows h.
+size_t count_slices(const Shape &shape, const PerQuery<bool> &resident, size_t room,
+                    const Tuning &tuning);
+
 size_t least_budget(const Shape &shape, const Tuning &tuning);
 
 // The budget is at least `least_budget`.

@@ -9,16 +9,16 @@ void prove_overlapped(Turn &turn, ProofTask &task) {
   const PerQuery<const u8 *> &bases = turn.stage().bases;
 
   Arena scratch = turn.stage().arena();
-  RowVectors rows{scratch.take<Fr>(n), scratch.take<Fr>(n), scratch.take<Fr>(n), {}, {}, {}};
+  RowVectors rows{scratch.take<Fr>(n), scratch.take<Fr>(n), scratch.take<Fr>(n), {}};
   const WitnessBuffers witness = WitnessBuffers::take(scratch, words.size());
   SignedScalar *const h = scratch.take<SignedScalar>(n);
 
   Uploads uploads(turn.device());
-  rows.a_ready = uploads.rows(task, rows.a, assignment.a);
-  rows.b_ready = uploads.rows(task, rows.b, assignment.b);
-  std::future<void> c_ready = uploads.rows(task, rows.c, assignment.c);
+  std::future<void> ready[] = {uploads.rows(task, rows.a, assignment.a),
+                               uploads.rows(task, rows.b, assignment.b),
+                               uploads.rows(task, rows.c, assignment.c)};
   std::future<void> witness_ready = uploads.witness(task, words, witness);
-  rows.request_c = [&] { return std::move(c_ready); };
+  rows.await = [&](int which) { turn.await(ready[which]), turn.enter_kernels(); };
 
   compute_h(turn, task, rows, h, scratch);
   turn.await(witness_ready);

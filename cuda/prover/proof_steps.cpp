@@ -34,22 +34,21 @@ std::future<void> Uploads::witness(ProofTask &task, Range words, const WitnessBu
   return submit(task, [=, &task] { task.witness.upload(device_, words, buffers); });
 }
 
-void compute_h(Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch) {
+void compute_h(Turn &turn, ProofTask &task, const RowVectors &rows, SignedScalar *h,
+               Arena scratch) {
   const auto timed = [&](const auto &work) {
     task.proof.timings.ntt += turn.seconds_for("h", work);
   };
   std::optional<Quotient> quotient;
-  turn.await(rows.a_ready);
-  turn.enter_kernels();
+  rows.await(0);
   timed([&] {
     quotient.emplace(turn.device(), turn.shape().log_domain(),
                      task.witness.assignment().constraint_count, scratch);
     quotient->take_a(rows.a);
   });
-  turn.await(rows.b_ready);
+  rows.await(1);
   timed([&] { quotient->take_b(rows.b); });
-  std::future<void> c_ready = rows.request_c();
-  turn.await(c_ready);
+  rows.await(2);
   timed([&] { quotient->take_c(rows.c, h); });
   if (const auto fault = quotient->first_fault()) {
     throw Error(G16_ERROR_ASSIGNMENT, task.label, *fault, " is not below the modulus");

@@ -16,22 +16,21 @@ class Uploads {
   std::future<void> bytes(ProofTask &task, void *target, const void *source, size_t count);
   std::future<void> rows(ProofTask &task, Fr *target, const g16_scalar *source);
   std::future<void> witness(ProofTask &task, Range words, const WitnessBuffers &buffers);
-
- private:
   std::future<void> submit(ProofTask &task, std::function<void()> copy);
 
+ private:
   Device &device_;
   SerialWorker worker_;
 };
 
-// Where a, b and c go on the device. `request_c` is called once b is used up.
+// Where a, b and c go on the device. `await` is told 0, 1 and 2 in turn, each when the vector
+// before is used up, and returns once that vector is there and kernels may be run.
 struct RowVectors {
   Fr *a, *b, *c;
-  std::future<void> a_ready, b_ready;
-  std::function<std::future<void>()> request_c;
+  std::function<void(int)> await;
 };
 
-void compute_h(Turn &turn, ProofTask &task, RowVectors &rows, SignedScalar *h, Arena scratch);
+void compute_h(Turn &turn, ProofTask &task, const RowVectors &rows, SignedScalar *h, Arena scratch);
 
 // Tells `after_step` the share that is done, while the scratch is free.
 void sum_over_h(Turn &turn, ProofTask &task, const u8 *bases, const SignedScalar *h, size_t count,

@@ -15,6 +15,7 @@ const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params, const 
   Stage stage{};
   stage.plan = allocate_best_plan(*params, host);
   stage.workspace = workspace_.get();
+  stage.matrices = std::make_shared<KeptMatrices>();
   for (const Query query : kQueries) {
     Section &section = circuits_.front().sections[query];
     if (params->shape().points[query] == 0) continue;

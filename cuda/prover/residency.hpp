@@ -7,11 +7,18 @@
 
 namespace g16 {
 
+// A circuit's matrices, which stay at the start of a workspace until other work overwrites them.
+struct KeptMatrices {
+  u64 circuit_id = 0;
+  std::vector<BlockView> blocks;
+};
+
 // A device that is ready for one circuit.
 struct Stage {
   MemoryPlan plan;
   u8 *workspace;
   PerQuery<const u8 *> bases;  // on the device if resident, else on the host
+  std::shared_ptr<KeptMatrices> matrices;
 
   Arena arena() const { return {workspace, plan.workspace_bytes}; }
 };

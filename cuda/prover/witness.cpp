@@ -13,23 +13,12 @@ Range values_of(Range words, size_t count) {
   return {std::min(words.begin * 64, count), std::min(words.end * 64, count)};
 }
 
-u64 mask_of_word(size_t word, size_t bit_length) {
-  return bit_length - word * 64 >= 64 ? ~u64(0) : (u64(1) << bit_length % 64) - 1;
-}
-
 size_t set_bits_in(const u64 *bitmap, Range words, size_t bit_length) {
   if (words.size() == 0) return 0;
   const size_t last = words.end - 1;
-  size_t total = count_ones(bitmap[last] & mask_of_word(last, bit_length));
+  size_t total = count_ones(HostBitmap{bitmap, bit_length}.word(last));
   for (size_t word = words.begin; word < last; word++) total += count_ones(bitmap[word]);
   return total;
-}
-
-void require_pointer(const void *pointer, size_t count, const char *name) {
-  if (count > 0 && !pointer) throw Error(G16_ERROR_ASSIGNMENT, name, " is null");
-  if (count > 0 && reinterpret_cast<uintptr_t>(pointer) % alignof(u64) != 0) {
-    throw Error(G16_ERROR_ASSIGNMENT, name, " is not aligned to 8 bytes");
-  }
 }
 
 void require_count(size_t given, size_t expected, const char *what) {
@@ -43,7 +32,7 @@ void check_density(const g16_density &density, size_t variables, const char *nam
     throw Error(G16_ERROR_ASSIGNMENT, name, " has ", density.bit_length, " bits for ", variables,
                 " variables");
   }
-  require_pointer(density.words, variables, name);
+  require_array(G16_ERROR_ASSIGNMENT, density.words, variables, name);
   const size_t counted = set_bits_in(density.words, {0, divide_up(variables, 64)}, variables);
   if (counted != density.set_bits) {
     throw Error(G16_ERROR_ASSIGNMENT, name, " has ", counted, " bits set, but is said to have ",
@@ -58,11 +47,11 @@ void check(const g16_assignment &given, const Shape &shape) {
     throw Error(G16_ERROR_ASSIGNMENT, "the assignment has ", given.constraint_count,
                 " constraints, and the parameters are for at most ", shape.domain());
   }
-  require_pointer(given.a, given.constraint_count, "a");
-  require_pointer(given.b, given.constraint_count, "b");
-  require_pointer(given.c, given.constraint_count, "c");
-  require_pointer(given.inputs, given.input_count, "inputs");
-  require_pointer(given.aux, given.aux_count, "aux");
+  require_array(G16_ERROR_ASSIGNMENT, given.a, given.constraint_count, "a");
+  require_array(G16_ERROR_ASSIGNMENT, given.b, given.constraint_count, "b");
+  require_array(G16_ERROR_ASSIGNMENT, given.c, given.constraint_count, "c");
+  require_array(G16_ERROR_ASSIGNMENT, given.inputs, given.input_count, "inputs");
+  require_array(G16_ERROR_ASSIGNMENT, given.aux, given.aux_count, "aux");
   check_density(given.a_aux, given.aux_count, "a_aux_density");
   check_density(given.b_input, given.input_count, "b_input_density");
   check_density(given.b_aux, given.aux_count, "b_aux_density");
@@ -75,9 +64,22 @@ void check(const g16_assignment &given, const Shape &shape) {
 Witness::Witness(const g16_assignment &assignment, const Shape &shape)
     : assignment_(assignment), shape_(shape) {
   check(assignment, shape);
-  for (size_t word = 0; word < shape.input_words(); word++) {
-    a_inputs_.push_back(mask_of_word(word, shape.inputs));
-    b_inputs_.push_back(a_inputs_.back() & assignment.b_input.words[word]);
+  list_input_words();
+}
+
+Witness::Witness(const Constraints &circuit, const Shape &shape) : assignment_{}, shape_(shape) {
+  assignment_.a_aux = circuit.a_aux();
+  assignment_.b_input = circuit.b_input();
+  assignment_.b_aux = circuit.b_aux();
+  assignment_.constraint_count = circuit.rows();
+  list_input_words();
+}
+
+void Witness::list_input_words() {
+  a_inputs_.assign(shape_.input_words(), ~u64(0));
+  a_inputs_.back() = HostBitmap{a_inputs_.data(), shape_.inputs}.word(a_inputs_.size() - 1);
+  for (size_t word = 0; word < a_inputs_.size(); word++) {
+    b_inputs_.push_back(a_inputs_[word] & assignment_.b_input.words[word]);
   }
 }
 
@@ -124,22 +126,19 @@ std::vector<Slice> Witness::slices(size_t count) const {
 
 void Witness::upload(Device &device, Range words, const WitnessBuffers &buffers) const {
   const Range head = input_words(words), tail = aux_words(words);
-  if (head.size() > 0) {
-    const Range inputs = values_of(head, shape_.inputs);
-    std::vector<g16_scalar> padded(head.size() * 64);
-    std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
-    device.upload(buffers.values, padded.data(), padded.size() * sizeof(Fr));
-    device.upload(buffers.a_density, &a_inputs_[head.begin], head.size() * sizeof(u64));
-    device.upload(buffers.b_density, &b_inputs_[head.begin], head.size() * sizeof(u64));
-  }
-  if (tail.size() > 0) {
-    const Range aux = values_of(tail, shape_.aux());
-    const size_t bytes = tail.size() * sizeof(u64);
-    device.upload(buffers.values + head.size() * 64, assignment_.aux + aux.begin,
-                  aux.size() * sizeof(Fr));
-    device.upload(buffers.a_density + head.size(), assignment_.a_aux.words + tail.begin, bytes);
-    device.upload(buffers.b_density + head.size(), assignment_.b_aux.words + tail.begin, bytes);
-  }
+  const size_t head_bytes = head.size() * sizeof(u64), tail_bytes = tail.size() * sizeof(u64);
+  device.upload(buffers.a_density, a_inputs_.data() + head.begin, head_bytes);
+  device.upload(buffers.b_density, b_inputs_.data() + head.begin, head_bytes);
+  device.upload(buffers.a_density + head.size(), assignment_.a_aux.words + tail.begin, tail_bytes);
+  device.upload(buffers.b_density + head.size(), assignment_.b_aux.words + tail.begin, tail_bytes);
+  if (!assignment_.inputs) return;
+
+  const Range inputs = values_of(head, shape_.inputs), aux = values_of(tail, shape_.aux());
+  std::vector<g16_scalar> padded(head.size() * 64);
+  std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
+  device.upload(buffers.values, padded.data(), padded.size() * sizeof(Fr));
+  device.upload(buffers.values + padded.size(), assignment_.aux + aux.begin,
+                aux.size() * sizeof(Fr));
 }
 
 u32 Witness::value_count(Range words) const {

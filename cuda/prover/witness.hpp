@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "device/device.hpp"
-#include "params/shape.hpp"
+#include "circuit/constraints.hpp"
 
 namespace g16 {
 
@@ -42,6 +41,9 @@ class Witness {
  public:
   Witness(const g16_assignment &assignment, const Shape &shape);
 
+  // Has the densities only. The values are made on the device.
+  Witness(const Constraints &circuit, const Shape &shape);
+
   const g16_assignment &assignment() const { return assignment_; }
 
   // At least `count`, each within SliceSize.
@@ -55,6 +57,7 @@ class Witness {
   std::string name_of(size_t position) const;
 
  private:
+  void list_input_words();
   Range input_words(Range words) const;
   Range aux_words(Range words) const;
   size_t bases_in(Query query, Range words) const;

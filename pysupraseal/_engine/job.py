@@ -1,14 +1,15 @@
 """What a caller hands the engine, and what it gets back."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, TypeAlias
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._layout import Limbs
 from pysupraseal._proof import Proof, Timings
 
@@ -78,15 +79,38 @@ def _wake_waiters_if_cancelled(job: Future[bytes]) -> None:
         job.set_running_or_notify_cancel()
 
 
-@dataclass(frozen=True, eq=False)
 class Buffers:
-    """Pooled arrays for one partition, not cleared. a, b and c have the domain's size."""
+    """Pooled arrays for one partition, not cleared. Each is taken when it is first used.
 
-    a: Limbs
-    b: Limbs
-    c: Limbs
-    aux: Limbs
-    _job: Job = field(repr=False)
+    a, b and c have the domain's size. In a job with a circuit, all four are empty.
+    """
+
+    def __init__(self, take: Callable[[str], Limbs], job: Job) -> None:
+        self._take, self._job = take, job
+        self._taken: dict[str, Limbs] = {}
+        self._lock = threading.Lock()
+
+    def _array(self, name: str) -> Limbs:
+        with self._lock:
+            if name not in self._taken:
+                self._taken[name] = self._take(name)
+            return self._taken[name]
+
+    @property
+    def a(self) -> Limbs:
+        return self._array("a")
+
+    @property
+    def b(self) -> Limbs:
+        return self._array("b")
+
+    @property
+    def c(self) -> Limbs:
+        return self._array("c")
+
+    @property
+    def aux(self) -> Limbs:
+        return self._array("aux")
 
     @property
     def cancelled(self) -> bool:
@@ -94,4 +118,4 @@ class Buffers:
         return self._job.done()
 
 
-Partition: TypeAlias = Assignment | Callable[[Buffers], Assignment]
+Partition: TypeAlias = Assignment | Witness | Callable[[Buffers], Assignment | Witness]

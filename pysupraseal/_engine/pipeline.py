@@ -5,22 +5,25 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from pysupraseal._assignment import Assignment
-from pysupraseal._engine.circuits import OpenProver
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine.footprint import pooled_count
-from pysupraseal._engine.job import Buffers, Job, Priority
+from pysupraseal._engine.job import Buffers, Priority
 from pysupraseal._engine.lanes import Lane
+from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
-from pysupraseal._engine.stats import Call
 from pysupraseal._engine.task import Failure, Stage, Task
+from pysupraseal._layout import Limbs
 from pysupraseal._pool import PinnedPool
 from pysupraseal._proof import Proof
 from pysupraseal._prover import PendingProof
+from pysupraseal._scalars import to_scalars
 from pysupraseal.errors import (
     ArgumentError,
     DeviceError,
@@ -133,41 +136,44 @@ class Pipeline:
         self.pool._keep_within(room_for_pool)
         task.prover = task.opened.prover(self.open_prover, lane.target)
         if task.source is None:
-            task.prover.wait_until_loaded(progress=lambda *_: _stop_if_done(task.job))
-        elif isinstance(task.source, Assignment):
-            task.assignment = task.source
+            task.prover.wait_until_loaded(progress=lambda *_: _stop_if_unwanted(task))
         elif not task.job.done():  # evicting and opening may have taken long
-            made = task.source(self._buffers(task))
-            if not isinstance(made, Assignment):
-                raise ArgumentError(
-                    f"a partition returned {type(made).__name__}, not an Assignment"
-                )
+            buffers = Buffers(partial(self._take_buffer, task), task.job)
+            made = task.source(buffers) if callable(task.source) else task.source
+            kind = Witness if task.circuit else Assignment
+            if not isinstance(made, kind):
+                wanted = "a Witness" if task.circuit else "an Assignment"
+                raise ArgumentError(f"a partition returned {type(made).__name__}, not {wanted}")
+            if task.circuit:
+                task.circuit._owner()  # checks every term at first use, which needs no worker
             task.assignment = made
 
-    def _buffers(self, task: Task) -> Buffers:
-        params = task.circuit.params
-        counts = (*[params.domain_size] * 3, params.aux_count)
-        a, b, c, aux = (self.pool.scalars(pooled_count(count))[:count] for count in counts)
-        return Buffers(a, b, c, aux, task.job)
+    def _take_buffer(self, task: Task, name: str) -> Limbs:
+        if task.circuit:
+            return to_scalars([])
+        count = task.file.params.aux_count if name == "aux" else task.file.params.domain_size
+        return self.pool.scalars(pooled_count(count))[:count]
 
     def _prove(self, task: Task) -> Proof | None:
         assert task.lane is not None
-        pending, call = self._start(task, task.lane)
+        began = time.monotonic()
+        pending, uploaded_bytes = self._start(task, task.lane)
+        start_seconds = time.monotonic() - began
         with pending:
             with self.changing():
                 self.scheduler.budget.release_rows(task)
                 self.scheduler.move(task, Stage.FINISH)
-            if task.abandoned or task.job.done():
+            if task.is_unwanted:
                 return None
             proof = pending.finish()
         assert proof.timings is not None
         with self.changed:
-            task.lane.meter.add(proof.timings, call)
-            self.recorder.proved(task, proof.timings, call)
+            task.lane.meter.add(proof.timings, uploaded_bytes)
+            self.recorder.proved(task, proof.timings, start_seconds)
         return proof
 
-    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], Call]:
-        """When this returns, nothing of ours holds a, b and c."""
+    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], int]:
+        """Also gives the partition's size. When this returns, nothing of ours holds a, b and c."""
         assignment, task.assignment = task.assignment, None
         assert assignment is not None
         assert task.prover is not None
@@ -175,12 +181,11 @@ class Pipeline:
         watchdog.daemon = True
         watchdog.start()
         try:
-            began = time.monotonic()
-            pending = task.prover._on(lane.target).start(assignment, mutex=lane.mutex)
+            urgent, poll = task.priority is Priority.CRITICAL, partial(_stop_if_unwanted, task)
+            prover = task.prover._for_call(lane.target, task.circuit, urgent, poll)
+            return prover.start(assignment, mutex=lane.mutex), _bytes_of(assignment)
         finally:
             watchdog.cancel()
-        uploaded_bytes = 3 * assignment.a.nbytes + assignment.inputs.nbytes + assignment.aux.nbytes
-        return pending, Call(began, time.monotonic(), uploaded_bytes)
 
     def _timed_out(self, task: Task, lane: Lane) -> None:
         with self.changing():
@@ -206,7 +211,7 @@ class Pipeline:
         if lane and unverified and task.earlier and task.earlier.unverified:
             error = VerificationError(
                 f"partition {task.index} failed verification twice, so its witness likely does not "
-                f"satisfy the circuit of {task.circuit.params.path}"
+                f"satisfy the circuit of {task.file.params.path}"
             )
         elif task.source is not None:
             error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
@@ -214,7 +219,7 @@ class Pipeline:
             self.scheduler.retire(task)
             if lane and isinstance(error, _DEVICE_FAULTS):
                 lane.count_failure(error)
-            if task.abandoned or task.job.done():
+            if task.is_unwanted:
                 return
             if lane and isinstance(error, _WORTH_A_RETRY) and task.earlier is None:
                 self.counts["retries"] += 1
@@ -223,6 +228,13 @@ class Pipeline:
         task.job._fail(error)
 
 
-def _stop_if_done(job: Job) -> None:
-    if job.done():
-        job.result()  # raises, since a load cannot have succeeded while it runs
+def _stop_if_unwanted(task: Task) -> None:
+    if task.is_unwanted:
+        raise CancelledError
+
+
+def _bytes_of(partition: Assignment | Witness) -> int:
+    if isinstance(partition, Assignment):
+        return 3 * partition.a.nbytes + partition.inputs.nbytes + partition.aux.nbytes
+    packed = partition._packed
+    return packed.inputs.nbytes + 2 * packed.ones.nbytes + packed.other_values.nbytes

@@ -20,7 +20,7 @@ class DeviceStats:
     idle_seconds: float  # between the first kernel and the last
     longest_gap_seconds: float
     busy_share: float
-    upload_bytes_per_second: float  # of assignments
+    upload_bytes_per_second: float  # of assignments and witnesses
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,21 +41,7 @@ class EngineStats:
 
 
 def kernel_seconds(timings: Timings) -> float:
-    return timings.ntt + timings.h_msm + timings.witness_msm
-
-
-@dataclass(frozen=True)
-class Call:
-    """One start call, by the host's clock."""
-
-    began: float
-    returned: float
-    uploaded_bytes: int
-
-    def last_kernel(self, timings: Timings) -> float:
-        """Python may see the return late, but the call's own stages cannot have taken longer."""
-        longest = timings.wait + timings.upload + kernel_seconds(timings)
-        return min(self.returned, self.began + longest)
+    return timings.evaluate + timings.ntt + timings.h_msm + timings.witness_msm
 
 
 @dataclass
@@ -71,8 +57,8 @@ class Meter:
     last_kernel: float = -math.inf
     longest_gap: float = 0
 
-    def add(self, timings: Timings, call: Call) -> None:
-        ended = call.last_kernel(timings)
+    def add(self, timings: Timings, uploaded_bytes: int) -> None:
+        ended = timings.kernels_ended
         began = ended - kernel_seconds(timings)
         if self.proofs:
             self.longest_gap = max(self.longest_gap, began - self.last_kernel)
@@ -80,7 +66,7 @@ class Meter:
         self.wait += timings.wait
         self.upload += timings.upload
         self.kernels += kernel_seconds(timings)
-        self.uploaded_bytes += call.uploaded_bytes
+        self.uploaded_bytes += uploaded_bytes
         self.first_kernel = min(self.first_kernel, began)
         self.last_kernel = max(self.last_kernel, ended)
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.circuit import Circuit
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine import footprint
-from pysupraseal._engine.circuits import Circuit, OpenCircuit
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.lanes import Lane
+from pysupraseal._engine.open_params import OpenParams, ParamsFile
 from pysupraseal._prover import Prover
 
 
@@ -35,19 +37,20 @@ class Task:
     job: Job
     serial: int  # of the job
     index: int
-    circuit: Circuit
+    file: ParamsFile
     source: Partition | None
+    circuit: Circuit | None = None
     earlier: Failure | None = None
 
     stage: Stage = Stage.QUEUED
     since: float = field(default_factory=time.monotonic)
 
     # From admission on.
-    opened: OpenCircuit | None = None
+    opened: OpenParams | None = None
     held_bytes: int = 0
     needs_evictions: bool = False
     prover: Prover | None = None
-    assignment: Assignment | None = None
+    assignment: Assignment | Witness | None = None
 
     # From the start of its proof on.
     lane: Lane | None = None
@@ -63,13 +66,22 @@ class Task:
         return -self.priority, self.serial, self.index
 
     @property
+    def is_unwanted(self) -> bool:
+        return self.abandoned or self.job.done()
+
+    @property
     def row_bytes(self) -> int:
-        """A given assignment is the caller's memory, and counts as nothing."""
-        return footprint.row_bytes(self.circuit.params) if callable(self.source) else 0
+        """What is free again once start returns. A given partition is the caller's memory."""
+        if not callable(self.source):
+            return 0
+        return (footprint.witness_bytes if self.circuit else footprint.row_bytes)(self.file.params)
 
     @property
     def buffer_bytes(self) -> int:
-        return self.row_bytes and self.row_bytes + footprint.aux_bytes(self.circuit.params)
+        has_aux = callable(self.source) and not self.circuit
+        return self.row_bytes + has_aux * footprint.aux_bytes(self.file.params)
 
     def again(self, earlier: Failure | None) -> "Task":
-        return Task(self.job, self.serial, self.index, self.circuit, self.source, earlier)
+        return Task(
+            self.job, self.serial, self.index, self.file, self.source, self.circuit, earlier
+        )

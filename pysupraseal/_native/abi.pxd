@@ -4,6 +4,8 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "groth16_cuda.h":
+    ctypedef bint c_bool "bool"
+
     enum:
         G16_ABI_VERSION
 
@@ -14,6 +16,8 @@ cdef extern from "groth16_cuda.h":
         G16_ERROR_NO_DEVICE
         G16_ERROR_MEMORY
         G16_ERROR_DEVICE
+        G16_ERROR_CIRCUIT
+        G16_ERROR_UNSATISFIED
 
     enum:
         G16_BACKEND_CUDA
@@ -48,6 +52,21 @@ cdef extern from "groth16_cuda.h":
         const g16_scalar *aux
         size_t aux_count
 
+    ctypedef struct g16_witness:
+        const g16_scalar *inputs
+        size_t input_count, aux_count
+        const uint64_t *ones
+        const uint64_t *others
+        const g16_scalar *other_values
+        size_t other_count
+
+    ctypedef struct g16_start_options:
+        void *mutex
+        int gpu
+        c_bool urgent
+        c_bool (*cancelled)(void *) noexcept nogil
+        void *context
+
     ctypedef struct g16_device_info:
         char[256] name
         uint64_t memory_bytes
@@ -70,7 +89,7 @@ cdef extern from "groth16_cuda.h":
         bint done
 
     ctypedef struct g16_timings:
-        double wait, upload, ntt, h_msm, witness_msm, finish
+        double wait, upload, evaluate, ntt, h_msm, witness_msm, finish, kernels_ended
         int device
 
 
@@ -88,7 +107,11 @@ cdef struct Functions:
     void (*destroy_mutex)(void *) noexcept nogil
     g16_error (*start)(
         const g16_assignment *, size_t, const g16_scalar *, const g16_scalar *, const g16_srs *,
-        void *, int, void **
+        const g16_start_options *, void **
+    ) noexcept nogil
+    g16_error (*start_witnesses)(
+        void *, const g16_witness *, size_t, const g16_scalar *, const g16_scalar *,
+        const g16_srs *, const g16_start_options *, void **
     ) noexcept nogil
     g16_error (*finalize)(void *, g16_proof *, g16_timings *) noexcept nogil
     void (*destroy_pending)(void *) noexcept nogil

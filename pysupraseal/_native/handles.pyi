@@ -1,8 +1,11 @@
 import ctypes
+from collections.abc import Callable
 from typing import Literal, TypeAlias, TypedDict, final, type_check_only
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.packed import Packed
 from pysupraseal._layout import Limbs
+from pysupraseal._native.circuits import CircuitOwner
 
 _Backend: TypeAlias = Literal["cpu", "cuda"]
 
@@ -12,14 +15,18 @@ ABI_VERSION: int
 class _Timings(TypedDict):
     wait: float
     upload: float
+    evaluate: float
     ntt: float
     h_msm: float
     witness_msm: float
     finish: float
+    kernels_ended: float
     device: int
 
 @final
 class Library:
+    @property
+    def shared_object(self) -> ctypes.CDLL: ...
     def __init__(self, shared_object: ctypes.CDLL) -> None: ...
     def abi_version(self) -> int: ...
     def default_backend(self) -> _Backend: ...
@@ -33,6 +40,12 @@ class Library:
 @final
 class Mutex:
     def __init__(self, library: Library) -> None: ...
+
+@final
+class StartOptions:
+    def __init__(
+        self, mutex: Mutex | None, gpu: int, urgent: bool, poll: Callable[[], None] | None
+    ) -> None: ...
 
 @final
 class Srs:
@@ -50,7 +63,15 @@ class Srs:
         """Bytes loaded, bytes in all, and whether the load is done."""
 
     def start(
-        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, mutex: Mutex | None, gpu: int
+        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, options: StartOptions
+    ) -> Pending: ...
+    def start_witnesses(
+        self,
+        circuit: CircuitOwner,
+        witnesses: tuple[Packed, ...],
+        r: Limbs,
+        s: Limbs,
+        options: StartOptions,
     ) -> Pending: ...
 
 @final

@@ -5,6 +5,7 @@ A handle is taken or cloned while the GIL is held, so no other thread can free i
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
@@ -12,6 +13,7 @@ from libc.string cimport memcpy, memset
 from pysupraseal._native cimport abi
 
 import ctypes
+import threading
 
 from pysupraseal import errors
 
@@ -25,6 +27,8 @@ cdef dict ERRORS = {
     abi.G16_ERROR_NO_DEVICE: errors.NoDeviceError,
     abi.G16_ERROR_MEMORY: errors.OutOfMemoryError,
     abi.G16_ERROR_DEVICE: errors.DeviceError,
+    abi.G16_ERROR_CIRCUIT: errors.CircuitError,
+    abi.G16_ERROR_UNSATISFIED: errors.UnsatisfiedError,
 }
 
 
@@ -84,13 +88,29 @@ cdef object describe(abi.g16_assignment *out, object assignment):
     return assignment.inputs, assignment.aux, densities
 
 
+cdef int describe_witness(abi.g16_witness *out, object witness) except -1:
+    cdef const uint64_t[::1] ones = witness.ones, others = witness.others
+    out.input_count = len(witness.inputs)
+    out.inputs = scalars(witness.inputs, out.input_count)
+    out.aux_count = witness.aux_count
+    if <size_t>min(ones.shape[0], others.shape[0]) * 64 < out.aux_count:
+        raise errors.AssignmentError(f"a bitmap no longer holds {out.aux_count} bits")
+    out.ones = &ones[0] if out.aux_count else NULL
+    out.others = &others[0] if out.aux_count else NULL
+    out.other_count = len(witness.other_values)
+    out.other_values = scalars(witness.other_values, out.other_count)
+    return 0
+
+
 @cython.final
 cdef class Library:
     """The functions of a shared object that ctypes has loaded, and never unloads."""
 
     cdef abi.Functions call
+    cdef readonly object shared_object
 
     def __cinit__(self, shared_object):
+        self.shared_object = shared_object
         bind(&self.call.abi_version, shared_object, "g16_abi_version")
         bind(&self.call.default_backend, shared_object, "g16_default_backend")
         bind(&self.call.device_count, shared_object, "g16_device_count")
@@ -102,7 +122,8 @@ cdef class Library:
         bind(&self.call.drop_srs, shared_object, "drop_SRS")
         bind(&self.call.create_mutex, shared_object, "create_gpu_mutex")
         bind(&self.call.destroy_mutex, shared_object, "destroy_gpu_mutex")
-        bind(&self.call.start, shared_object, "generate_groth16_proofs_start_c")
+        bind(&self.call.start, shared_object, "g16_start")
+        bind(&self.call.start_witnesses, shared_object, "g16_start_witnesses")
         bind(&self.call.finalize, shared_object, "g16_finalize_timed")
         bind(&self.call.destroy_pending, shared_object, "destroy_pending_proof")
 
@@ -164,6 +185,45 @@ cdef class Mutex:
 
 
 @cython.final
+cdef class StartOptions:
+    """For one call. An exception from `poll` or from a signal handler cancels it."""
+
+    cdef abi.g16_start_options raw
+    cdef object mutex, poll, raised
+
+    def __cinit__(self, Mutex mutex, int gpu, bint urgent, poll):
+        self.mutex, self.poll = mutex, poll
+        self.raw.mutex = NULL if mutex is None else mutex.handle
+        self.raw.gpu = gpu
+        self.raw.urgent = urgent
+        # Only the main thread sees signals, and a daemon thread must not ask for the GIL at exit.
+        if poll is not None or threading.current_thread() is threading.main_thread():
+            self.raw.cancelled = is_cancelled
+            self.raw.context = <void *>self
+
+    cdef int check(self, abi.g16_error error) except -1:
+        if self.raised is None:
+            return check(error)
+        free(error.message)
+        try:
+            raise self.raised
+        finally:
+            self.raised = None
+
+
+cdef abi.c_bool is_cancelled(void *context) noexcept with gil:
+    cdef StartOptions options = <StartOptions>context
+    try:
+        PyErr_CheckSignals()
+        if options.poll is not None:
+            options.poll()
+    except BaseException as error:
+        options.raised = error
+        return True
+    return False
+
+
+@cython.final
 cdef class Srs:
     """One reference to a loaded parameter file."""
 
@@ -213,11 +273,12 @@ cdef class Srs:
         check(error)
         return progress.loaded_bytes, progress.total_bytes, progress.done
 
-    def start(self, tuple assignments not None, r not None, s not None, Mutex mutex, int gpu):
+    def start(
+        self, tuple assignments not None, r not None, s not None, StartOptions options not None
+    ):
         cdef size_t i, count = len(assignments)
         cdef const abi.g16_scalar *r_values = scalars(r, count)
         cdef const abi.g16_scalar *s_values = scalars(s, count)
-        cdef void *lock = NULL if mutex is None else mutex.handle
         cdef abi.g16_srs srs
         cdef Pending pending = Pending()
         pending.call = self.call
@@ -228,10 +289,38 @@ cdef class Srs:
             srs = self.clone()
             with nogil:
                 error = self.call.start(
-                    batch, count, r_values, s_values, &srs, lock, gpu, &pending.handle
+                    batch, count, r_values, s_values, &srs, &options.raw, &pending.handle
                 )
                 self.call.drop_srs(&srs)
-            check(error)
+            options.check(error)
+        finally:
+            free(batch)
+        return pending
+
+    def start_witnesses(
+        self, circuit, tuple witnesses not None, r not None, s not None,
+        StartOptions options not None
+    ):
+        cdef size_t i, count = len(witnesses)
+        cdef const abi.g16_scalar *r_values = scalars(r, count)
+        cdef const abi.g16_scalar *s_values = scalars(s, count)
+        cdef uintptr_t address = circuit.address
+        cdef abi.g16_srs srs
+        cdef Pending pending = Pending()
+        pending.call = self.call
+        pending.count = count
+        batch = <abi.g16_witness *>allocate(count, sizeof(abi.g16_witness))
+        try:
+            for i in range(count):
+                describe_witness(&batch[i], witnesses[i])
+            srs = self.clone()
+            with nogil:
+                error = self.call.start_witnesses(
+                    <void *>address, batch, count, r_values, s_values, &srs, &options.raw,
+                    &pending.handle
+                )
+                self.call.drop_srs(&srs)
+            options.check(error)
         finally:
             free(batch)
         return pending

@@ -1,16 +1,24 @@
-"""What each of the engine's mechanisms buys. A round is three jobs of ten partitions."""
+"""What each of the engine's mechanisms buys, and how soon it gives way.
+
+A round is three jobs of ten partitions.
+"""
 
 import math
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from pysupraseal import Assignment, Engine, PinnedPool, Priority, Prover
+from pysupraseal import Assignment, Engine, GpuMutex, PinnedPool, Priority, Prover, verify
 from pysupraseal._synthetic import SHAPES, Circuit, Witness
 from support.engine import proves
 from support.samples import fields
 from support.waiting import eventually
 
-JOBS, PARTITIONS = 3, 10
+JOBS, PARTITIONS, URGENT_PROOFS = 3, 10, 50
 
 pytestmark = pytest.mark.parametrize("workload", ["porep"], indirect=True)
 
@@ -28,18 +36,33 @@ def assignment(request, workload, device):
         return Assignment(**vectors)
 
 
+@pytest.fixture(scope="module")
+def urgent(log_size, tmp_path_factory):
+    """A WinningPoSt's parameters and witness."""
+    witness = Witness(Circuit(SHAPES["winning-post"].shrunk(0 if log_size >= 24 else 10)))
+    witness.circuit.write_params(path := tmp_path_factory.mktemp("params") / "urgent.params")
+    return path, witness
+
+
+def peak_rss_gib():
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 2**20
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_through_the_engine(benchmark, workload, device, assignment, workers):
     path, witness = workload
-    with Engine(devices=device, workers_per_device=workers, idle_seconds=math.inf) as engine:
+    options = {"workers_per_device": workers, "memory": "64GiB", "idle_seconds": math.inf}
+    with Engine(devices=device, **options) as engine:
         engine.preload(path)
 
         def prove_all():
-            jobs = [engine.submit(path, [assignment] * PARTITIONS) for _ in range(JOBS)]
+            jobs = [engine.submit(path, [lambda _: assignment] * PARTITIONS) for _ in range(JOBS)]
             return [job for job in jobs if job.result()]
 
         jobs = benchmark.pedantic(prove_all)
         benchmark.extra_info["busy_share"] = [each.busy_share for each in engine.stats().devices]
+    benchmark.extra_info["peak_rss_gib"] = peak_rss_gib()
     assert all(proves(job, path, *[witness] * PARTITIONS) for job in jobs)
 
 
@@ -52,19 +75,69 @@ def test_one_synchronous_call_after_another(benchmark, workload, device, assignm
     assert len(set(proofs)) == JOBS * PARTITIONS
 
 
-def test_a_critical_job_under_load(benchmark, workload, device, log_size, tmp_path):
-    (path, witness), urgent_path = workload, tmp_path / "urgent.params"
-    urgent = Witness(Circuit(SHAPES["winning-post"].shrunk(0 if log_size >= 24 else 10)))
-    urgent.circuit.write_params(urgent_path)
-    with Engine(devices=device, idle_seconds=math.inf) as engine:
-        engine.preload(urgent_path)
-        load = engine.submit(path, [witness.assignment] * 4096)
-        eventually(lambda: load.progress[0] > 0, patience_seconds=600)
+def at_random_moments(benchmark, prove):
+    """The figure that matters is the maximum."""
+    rng = random.Random(1)
+    return benchmark.pedantic(
+        prove, setup=lambda: time.sleep(rng.uniform(0, 0.4)), rounds=URGENT_PROOFS
+    )
 
-        def prove_urgently():
-            job = engine.submit(urgent_path, [urgent.assignment], priority=Priority.CRITICAL)
+
+def test_a_critical_job_under_load(benchmark, workload, device, assignment, urgent):
+    path, witness = urgent
+    with Engine(devices=device, memory="64GiB", idle_seconds=math.inf) as engine:
+        load = engine.submit(workload[0], [lambda _: assignment] * 4096)
+        eventually(lambda: load.progress[0] > 0, patience_seconds=600)
+        engine.preload(path)
+
+        def prove():
+            job = engine.submit(path, [witness.assignment], priority=Priority.CRITICAL)
             return job.result() and job
 
-        job = benchmark.pedantic(prove_urgently, rounds=10)
-        load.cancel()
-    assert proves(job, urgent_path, urgent)
+        assert proves(at_random_moments(benchmark, prove), path, witness)
+        assert engine.stats().retries == 0
+        assert load.cancel()
+
+
+def test_a_small_proof_under_load_without_priority(benchmark, workload, device, assignment, urgent):
+    """As a Rust caller has it: two workers and the small proof all pass the same mutex."""
+    (path, witness), done = urgent, threading.Event()
+    options = {"device": device, "idle_seconds": math.inf}
+
+    def keep_proving():
+        while not done.is_set():
+            large.prove(assignment, mutex=mutex)
+
+    with (
+        GpuMutex() as mutex,
+        Prover(path, verify=False, **options) as small,
+        Prover(workload[0], **options) as large,
+        ThreadPoolExecutor(2) as workers,
+    ):
+        large.wait_until_loaded()
+        loads = [workers.submit(keep_proving) for _ in range(2)]
+        try:
+            proof = at_random_moments(
+                benchmark, lambda: small.prove(witness.assignment, mutex=mutex)
+            )
+        finally:
+            done.set()
+        assert [load.exception() for load in loads] == [None, None]
+    assert verify(small.params.verifying_key, proof, witness.assignment.public_inputs)
+
+
+def test_cancel_until_memory_is_free(benchmark, workload, device, assignment):
+    path, rng = workload[0], random.Random(1)
+    with Engine(devices=device, memory="64GiB", idle_seconds=math.inf) as engine:
+        engine.preload(path)
+
+        def start_a_job():
+            job = engine.submit(path, [lambda _: assignment] * 4096)
+            time.sleep(rng.uniform(0.05, 1))
+            return (job,), {}
+
+        def cancel(job):
+            assert job.cancel()
+            eventually(lambda: engine.stats().in_flight_bytes == 0)
+
+        benchmark.pedantic(cancel, setup=start_a_job, rounds=10)

@@ -1,6 +1,7 @@
 """Failures of witnesses, producers and devices."""
 
 import gc
+import math
 import os
 import random
 import threading
@@ -8,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from cuda.bindings import runtime
 
 from pysupraseal import (
     ArgumentError,
@@ -144,8 +146,16 @@ def resources():
     return tasks, descriptors, resident
 
 
-def test_a_thousand_mixed_partitions_leak_nothing(make_engine, device, tiny, unsatisfied):
-    (path, witnesses), engine, rng = tiny, make_engine([device] * 2), random.Random(1)
+def free_on(device):
+    """As the driver sees it, so no other program may be using the card."""
+    return runtime.cudaMemGetInfo()[1] if device == "cuda" else 0
+
+
+def test_a_thousand_mixed_partitions_leak_nothing(
+    make_engine, device, tiny, unsatisfied, params_path, witness
+):
+    (path, witnesses), rng = tiny, random.Random(1)
+    engine = make_engine([device] * 2, idle_seconds=math.inf)
 
     def run(rounds):
         for _ in range(rounds):
@@ -155,19 +165,25 @@ def test_a_thousand_mixed_partitions_leak_nothing(make_engine, device, tiny, uns
                 engine.submit(path, good + more, priority=rng.choice(list(Priority)))
                 for more in spoilers
             ]
+            jobs.insert(1, engine.submit(params_path, [witness.assignment]))
             jobs[0].result(PATIENCE)
             jobs[-1].cancel()
             for job in jobs[1:-1]:
                 with suppress(VerificationError, ZeroDivisionError):
                     job.result(PATIENCE)
         eventually(lambda: not any(engine.stats().queues.values()))
+        # These leave the device in a known state: one host and one guest.
+        engine.submit(params_path, [witness.assignment]).result(PATIENCE)
+        engine.submit(path, [witnesses[0].assignment]).result(PATIENCE)
 
     run(10)
-    threads, descriptors, resident = resources()
+    (threads, descriptors, resident), free = resources(), free_on(device)
     run(50)
     eventually(lambda: resources()[0] <= threads)
     assert resources()[1] <= descriptors
     assert resources()[2] <= resident + (32 << 20)
+    assert free_on(device) >= free
     stats = engine.stats()
     assert (stats.in_flight_bytes, engine._pipeline.pool.used_bytes) == (0, 0)
+    assert stats.pool_idle_bytes <= 1 << 20
     assert stats.failed_jobs == 120

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from pysupraseal import Engine, Timings, WriteError
-from pysupraseal._engine.stats import Call, Meter
+from pysupraseal._engine.stats import Meter
 from pysupraseal._timeline.files import read_runs
 from support.engine import filling, proves
 from support.process import command
@@ -38,6 +38,8 @@ def test_the_trace_has_each_stage_in_order_and_no_overlap_in_a_row(recorded):
             assert earlier["ts"] + earlier["dur"] == later["ts"]
         measured = timings.ntt + timings.h_msm + timings.witness_msm
         assert kernels["dur"] == pytest.approx(measured * 1e6, abs=2)
+        start = own["start"]
+        assert start["ts"] < kernels["ts"] + kernels["dur"] <= start["ts"] + start["dur"]
         assert kernels["args"]["device"] in [each.device for each in stats.devices]
     rows = sorted((span["tid"], span["ts"], span["ts"] + span["dur"]) for span in spans)
     assert all(a[0] != b[0] or a[2] <= b[1] for a, b in itertools.pairwise(rows))
@@ -71,9 +73,10 @@ def test_the_timeline_command_reads_both(recorded):
 def test_busy_share_counts_kernels_and_not_waiting():
     meter = Meter()
     assert meter.read("cuda:0", False, None).busy_share == 0
-    timings = Timings(wait=5, upload=0.5, ntt=0.25, h_msm=0.5, witness_msm=0.25, finish=9, device=0)
-    for began, returned in ((5, 11), (6, 12), (8.5, 99)):  # the last return is seen late
-        meter.add(timings, Call(began, returned, uploaded_bytes=100))
+    stages = {"evaluate": 0.125, "ntt": 0.125, "h_msm": 0.5, "witness_msm": 0.25}
+    for ended in (11, 12, 15):
+        timings = Timings(wait=5, upload=0.5, finish=9, kernels_ended=ended, device=0, **stages)
+        meter.add(timings, uploaded_bytes=100)
     stats = meter.read("cuda:0", False, None)
     assert (stats.kernel_seconds, stats.idle_seconds, stats.longest_gap_seconds) == (3, 2, 2)
     assert (stats.busy_share, stats.wait_seconds, stats.upload_bytes_per_second) == (0.6, 15, 200)

@@ -1,5 +1,6 @@
 // Stands in for the files that nvcc compiles. The kernels are the product's own, with the GPU's
 // limb arithmetic.
+#include <atomic>
 #include <numeric>
 
 #include "cpu/radix_sort.hpp"
@@ -10,7 +11,10 @@
 namespace g16::gpu {
 namespace {
 
+std::atomic<void (*)()> on_launch{nullptr};
+
 cudaError_t enqueue(const Kernel &kernel, u32 indices, cudaStream_t stream) {
+  if (const auto callback = on_launch.load()) callback();
   return emulated::enqueue(stream, [=] { cpu::run_kernel(kernel, indices); });
 }
 
@@ -22,6 +26,9 @@ cudaError_t use_spare(Arena spare, u32 count, cudaStream_t stream) {
 }
 
 }  // namespace
+
+// Called on the launching thread before each kernel. May be null.
+extern "C" void emulated_on_launch(void (*callback)()) { on_launch = callback; }
 
 cudaError_t launch(const ScalarKernel &kernel, u32 indices, cudaStream_t stream) {
   const NttLayers *pass = std::get_if<NttPass<true>>(&kernel);

@@ -7,7 +7,7 @@ from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, 
 
 from pysupraseal import Proof, to_scalars
 
-ARGUMENT, PARAMS, ASSIGNMENT, NO_DEVICE, MEMORY, DEVICE, INTERNAL = range(1, 8)
+ARGUMENT, PARAMS, ASSIGNMENT, NO_DEVICE, MEMORY, DEVICE, INTERNAL, CANCELLED = range(1, 9)
 CUDA, CPU = 1, 2
 PROOF_BYTES = 384
 R, S = 2**200 + 3, 2**254 + 5
@@ -39,6 +39,20 @@ class Options(ctypes.Structure):
         ("gpu", c_int),
         ("memory_limit", c_uint64),
         ("idle_seconds", c_double),
+        ("reserved", c_uint64 * 8),
+    )
+
+
+CANCELLER = ctypes.CFUNCTYPE(c_bool, c_void_p)
+
+
+class StartOptions(ctypes.Structure):
+    _fields_ = (
+        ("mutex", c_void_p),
+        ("gpu", c_int),
+        ("urgent", c_bool),
+        ("cancelled", CANCELLER),
+        ("context", c_void_p),
         ("reserved", c_uint64 * 8),
     )
 
@@ -96,6 +110,7 @@ class Library:
             "destroy_gpu_mutex": (None, c_void_p),
             "generate_groth16_proofs_c": (Status, *batch, c_void_p, srs, c_void_p, c_int),
             "generate_groth16_proofs_start_c": (Status, *batch, srs, c_void_p, c_int, srs),
+            "g16_start": (Status, *batch, srs, POINTER(StartOptions), srs),
             "finalize_groth16_proof_c": (Status, c_void_p, c_void_p),
             "g16_finalize_timed": (Status, c_void_p, c_void_p, c_void_p),
             "destroy_pending_proof": (None, c_void_p),
@@ -120,11 +135,12 @@ class Library:
     def wait_for_load(self, srs):
         self.c.g16_wait_for_load(srs, math.inf, ctypes.create_string_buffer(24))
 
-    def start(self, srs, batch, mutex=None, gpu=0):
-        pending = c_void_p()
-        self.c.generate_groth16_proofs_start_c(
-            batch, len(batch), *_blinding(len(batch)), srs, mutex, gpu, byref(pending)
-        )
+    def start(self, srs, batch, mutex=None, gpu=0, **additions):
+        pending, request = c_void_p(), (batch, len(batch), *_blinding(len(batch)), srs)
+        if additions:
+            self.c.g16_start(*request, StartOptions(mutex, gpu, **additions), byref(pending))
+        else:
+            self.c.generate_groth16_proofs_start_c(*request, mutex, gpu, byref(pending))
         return pending
 
     def finish(self, pending, count=1):
@@ -133,5 +149,5 @@ class Library:
         starts = range(0, len(out), PROOF_BYTES)
         return [Proof._from_abi(out.raw[at : at + PROOF_BYTES]) for at in starts]
 
-    def prove(self, srs, *witnesses, mutex=None, gpu=0):
-        return self.finish(self.start(srs, pack(witnesses), mutex, gpu), len(witnesses))
+    def prove(self, srs, *witnesses, **options):
+        return self.finish(self.start(srs, pack(witnesses), **options), len(witnesses))

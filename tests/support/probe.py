@@ -54,6 +54,7 @@ def load(name):
         library.declare("emulated_fail_after", c_long, c_long)
         library.declare("emulated_used_bytes", c_long, c_int)
         library.declare("emulated_uploaded_bytes", c_long)
+        library.declare("emulated_on_launch", None, c_void_p)
         library.declare("emulated_damage", None, c_size_t)
     return library
 
