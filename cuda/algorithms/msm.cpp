@@ -13,11 +13,19 @@ SortedEntries sort_digits(Device &device, ListDigits digits, Arena &scratch) {
   const u32 count = digits.term_count * digits.window_count;
   const u32 buckets = digits.window_count << digits.windows.bucket_bits();
   u32 *starts = scratch.take<u32>(buckets + 1);
-  PairBuffers pairs = PairBuffers::take(scratch, count);
+  // Each pass of the sort changes sides. If it ends on the first, the second is free again.
+  const u32 key_bits = floor_log2(buckets) + 1;
+  u32 *const first_keys = scratch.take<u32>(count), *const first_values = scratch.take<u32>(count);
+  Arena rest = scratch;
+  PairBuffers pairs{first_keys, first_values, rest.take<u32>(count), rest.take<u32>(count)};
+  if (divide_up(key_bits, device.tuning().sort_pass_bits) % 2 == 1) {
+    pairs = {pairs.spare_keys, pairs.spare_values, first_keys, first_values};
+  }
   digits.keys = pairs.keys;
   digits.entries = pairs.values;
   device.run(digits, digits.term_count);
-  device.sort(pairs, count, floor_log2(buckets) + 1, scratch);
+  device.sort(pairs, count, key_bits, rest);
+  if (pairs.keys != first_keys || pairs.values != first_values) scratch = rest;
   device.run(FindBuckets{{}, pairs.keys, count, starts}, buckets + 1);
   return {pairs.values, pairs.keys, starts, device.read(starts + buckets), buckets};
 }

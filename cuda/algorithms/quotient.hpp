@@ -24,7 +24,7 @@ class Quotient {
   // After it, b's room is free.
   void take_b(Fr *b);
 
-  // Writes h, which may be where a is.
+  // Writes h, which may be where a or c is.
   void take_c(Fr *c, SignedScalar *h);
 
   // Waits, and names the first value that was not below the modulus, such as "b[7]".

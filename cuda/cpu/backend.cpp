@@ -21,6 +21,7 @@ class CpuDevice final : public Device {
     const u32 threads = u32(host_threads());
     Tuning tuning{};
     tuning.ntt_tile_bits = NttLayers::kHostTileBits;
+    tuning.sort_pass_bits = cpu::kMostDigitBits;
     tuning.lanes = 1;
     tuning.affine_threads[0] = tuning.affine_threads[1] = threads;
     tuning.least_batch = 64;

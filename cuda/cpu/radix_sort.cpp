@@ -9,8 +9,6 @@
 namespace g16::cpu {
 
 void radix_sort(PairBuffers &pairs, u32 count, u32 key_bits) {
-  // A pass writes to two places for each value of its digit, and they must all stay in cache.
-  constexpr u32 kMostDigitBits = 9;
   constexpr size_t kLeastPart = 1 << 14;
   const u32 digit_bits = divide_up(key_bits, divide_up(key_bits, kMostDigitBits));
   const u32 digits = 1u << digit_bits;

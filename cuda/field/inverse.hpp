@@ -3,8 +3,7 @@
 //
 // Thirty steps depend only on the low thirty bits of f and g, so they are run on single words and
 // then applied to the long numbers as one 2 by 2 matrix. Every thread of a warp takes the same path
-// through a batch, and little of the work needs the multiplier, which the curve formulas keep busy.
-// It stops when g is zero, so it is not constant-time.
+// through a batch. It stops when g is zero, so it is not constant-time.
 #pragma once
 
 #include "field/moduli.hpp"
@@ -53,15 +52,11 @@ class ModularInverse {
   G16_INLINE static Matrix run_steps(i32 &twice_delta, u32 f, u32 g) {
     u32 u = 1, v = 0, q = 0, r = 1;
     for (int step = 0; step < kStep; step++) {
-      const u32 odd = 0 - (g & 1);
-      const u32 swap = odd & (twice_delta > 0 ? ~0u : 0);
-      const u32 old_g = g, old_q = q, old_r = r;
-      g += ((f ^ swap) - swap) & odd;
-      q += ((u ^ swap) - swap) & odd;
-      r += ((v ^ swap) - swap) & odd;
-      f ^= (f ^ old_g) & swap;
-      u ^= (u ^ old_q) & swap;
-      v ^= (v ^ old_r) & swap;
+      const u32 odd = g & 1, old_g = g, old_q = q, old_r = r;
+      const bool swap = odd && twice_delta > 0;
+      const u32 sign = swap ? ~0u : odd;
+      g += sign * f, q += sign * u, r += sign * v;
+      f = swap ? old_g : f, u = swap ? old_q : u, v = swap ? old_r : v;
       twice_delta = (swap ? -twice_delta : twice_delta) + 2;
       g >>= 1, u <<= 1, v <<= 1;
     }
@@ -76,17 +71,26 @@ class ModularInverse {
     i32 x_multiple = 0, y_multiple = 0;
     G16_UNROLL
     for (int i = 0; i < kDigits; i++) {
-      x_sum += i64(matrix.u) * x.digit[i] + i64(matrix.v) * y.digit[i];
-      y_sum += i64(matrix.q) * x.digit[i] + i64(matrix.r) * y.digit[i];
+      add_product(x_sum, matrix.u, x.digit[i]), add_product(x_sum, matrix.v, y.digit[i]);
+      add_product(y_sum, matrix.q, x.digit[i]), add_product(y_sum, matrix.r, y.digit[i]);
       if (modular) {
         if (i == 0) x_multiple = clearing_multiple(x_sum), y_multiple = clearing_multiple(y_sum);
-        x_sum += i64(x_multiple) * prime.digit[i];
-        y_sum += i64(y_multiple) * prime.digit[i];
+        add_product(x_sum, x_multiple, prime.digit[i]);
+        add_product(y_sum, y_multiple, prime.digit[i]);
       }
       if (i > 0) x.digit[i - 1] = i32(x_sum) & kMask, y.digit[i - 1] = i32(y_sum) & kMask;
       x_sum >>= kStep, y_sum >>= kStep;
     }
     x.digit[kDigits - 1] = i32(x_sum), y.digit[kDigits - 1] = i32(y_sum);
+  }
+
+  // Left to itself, the compiler makes an unsigned product and mends its sign.
+  G16_INLINE static void add_product(i64 &sum, i32 a, i32 b) {
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+#else
+    sum += i64(a) * b;
+#endif
   }
 
   // In [-2^29, 2^29).

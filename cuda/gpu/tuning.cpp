@@ -33,11 +33,12 @@ Tuning tuning_for(int index) {
 
   Tuning tuning{};
   tuning.ntt_tile_bits = NttLayers::kGpuTileBits;
+  tuning.sort_pass_bits = 8;
   tuning.lanes = 32;
   tuning.affine_threads[0] = processors * kAffineThreadsPerProcessor<Fp>;
   tuning.affine_threads[1] = processors * kAffineThreadsPerProcessor<Fp2>;
   tuning.least_batch = 16;
-  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 128 : 0;
+  tuning.most_batch = bytes >= kAffineBytesPerProduct * products ? 256 : 0;
   tuning.tile_entries = 1 << 26;
   tuning.least_scratch = 1 << 20;
   tuning.reserve_bytes = 256 << 20;

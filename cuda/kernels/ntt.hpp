@@ -208,7 +208,7 @@ struct NttPass : NttLayers {
 // which takes h out of Montgomery form.
 struct CombineQuotient : LightKernel {
   static constexpr const char *kName = "combine_quotient";
-  SignedScalar *h;  // may be where `product` is
+  SignedScalar *h;  // may be where c or the product is
   const Fr *c, *product;
   Fr c_scale, product_scale;
   u32 log_size;

@@ -118,7 +118,7 @@ MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning) 
   MemoryPlan plan{true, {true, true, true, true, true}, 1, 0, 0};
   const SliceSize whole(shape, 1);
   const size_t bases = resident_bytes(shape, plan.resident);
-  const size_t vectors = 4 * vector_bytes(shape) + WitnessBuffers::bytes_for(whole.witness_words);
+  const size_t vectors = 3 * vector_bytes(shape) + WitnessBuffers::bytes_for(whole.witness_words);
   if (bases + vectors + fair_scratch(whole, shape.points[kH], tuning) > budget) {
     return plan_compact(shape, budget, tuning);
   }

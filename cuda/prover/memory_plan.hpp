@@ -7,8 +7,8 @@
 namespace g16 {
 
 struct MemoryPlan {
-  // An overlapped workspace is: a, b, c, the witness, h, scratch. Every base is resident, and the
-  // next proof uploads into the first four while this one's sum over h runs.
+  // An overlapped workspace is: the witness, a, b, c and then h, scratch. Every base is resident,
+  // and the next proof uploads into the first three while this one's sum over h runs.
   //
   // A compact one is two vectors and scratch. Once h has replaced a, all the rest becomes
   // staging areas and scratch, and what streams passes through them in about `slices` slices.

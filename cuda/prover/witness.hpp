@@ -46,7 +46,7 @@ class Witness {
 
   const g16_assignment &assignment() const { return assignment_; }
 
-  // At least `count`, each within SliceSize.
+  // About `count`, each within SliceSize.
   std::vector<Slice> slices(size_t count) const;
   void upload(Device &device, Range words, const WitnessBuffers &buffers) const;
 

@@ -86,9 +86,9 @@ def at_random_moments(benchmark, prove):
 def test_a_critical_job_under_load(benchmark, workload, device, assignment, urgent):
     path, witness = urgent
     with Engine(devices=device, memory="64GiB", idle_seconds=math.inf) as engine:
-        load = engine.submit(workload[0], [lambda _: assignment] * 4096)
-        eventually(lambda: load.progress[0] > 0, patience_seconds=600)
         engine.preload(path)
+        load = engine.submit(workload[0], [lambda _: assignment] * 4096)
+        eventually(lambda: load.progress[0] > 0 or load.done(), patience_seconds=600)
 
         def prove():
             job = engine.submit(path, [witness.assignment], priority=Priority.CRITICAL)
