@@ -11,7 +11,7 @@ namespace {
 // Leaves out the entries whose digit is zero. The result stays in what it took of the scratch.
 SortedEntries sort_digits(Device &device, ListDigits digits, Arena &scratch) {
   const u32 count = digits.term_count * digits.window_count;
-  const u32 buckets = digits.window_count << digits.windows.bucket_bits();
+  const u32 buckets = digits.window_count << digits.bucket_bits();
   u32 *starts = scratch.take<u32>(buckets + 1);
   // Each pass of the sort changes sides. If it ends on the first, the second is free again.
   const u32 key_bits = floor_log2(buckets) + 1;
@@ -55,7 +55,7 @@ void add_msm_step(Device &device, const Affine<F> *bases, const ListDigits &digi
   Xyzz<F> *buckets = scratch.take<Xyzz<F>>(sorted.buckets);
   sum_buckets(device, bases, sorted, buckets, scratch);
 
-  const u32 bucket_bits = digits.windows.bucket_bits();
+  const u32 bucket_bits = digits.bucket_bits();
   const auto folds = fold_buckets(device, buckets, digits.window_count, bucket_bits, scratch);
   for (u32 place = 0; place < digits.window_count; place++) {
     const u32 start = digits.windows.start(digits.first_window + place);

@@ -100,9 +100,9 @@ struct Xyzz {
     const F run_squared = run.squared(), run_cubed = run * run_squared;
     zz = zz * run_squared;
     zzz = zzz * run_cubed;
-    const F scaled_x = x * run_squared, scaled_y = y * run_cubed;
+    const F scaled_x = x * run_squared;
     x = rise.squared() - run_cubed - scaled_x.doubled();
-    y = rise * (scaled_x - x) - scaled_y;
+    y = F::cross(rise, scaled_x - x, y, run_cubed);
   }
 };
 

@@ -23,6 +23,8 @@ template <class M>
 struct Field {
   using Plain = Integer<M>;
 
+  static constexpr bool kHasSpareBits = M::word(Constant::kModulus, M::kBits / 64 - 1) >> 61 == 0;
+
   Plain value;
 
   G16_INLINE static constexpr Field zero() { return {}; }
@@ -67,10 +69,22 @@ struct Field {
   }
 
   // A product that is only below twice the modulus, so it may be multiplied, squared and inverted,
-  // and nothing else. That takes two spare bits, which Fr lacks.
+  // and nothing else. That takes spare bits, which Fr lacks.
   G16_PRODUCT Field times_to_factor(const Field &other) const {
-    static_assert(M::word(Constant::kModulus, M::kBits / 64 - 1) >> 62 == 0);
+    static_assert(kHasSpareBits);
     return {montgomery_product(value, other.value)};
+  }
+
+  // a b - c d. On a GPU it takes one reduction.
+  G16_INLINE static Field cross(const Field &a, const Field &b, const Field &c, const Field &d) {
+    static_assert(kHasSpareBits);
+#ifdef G16_PTX_LIMBS
+    Plain negated = Plain::modulus();
+    subtract_limbs(negated, c.value);
+    return reduced(montgomery_dot(a.value, b.value, negated, d.value));
+#else
+    return a * b - c * d;
+#endif
   }
 
   G16_PRODUCT Field squared() const { return reduced(montgomery_square(value)); }

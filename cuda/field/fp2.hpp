@@ -35,6 +35,10 @@ struct Fp2 {
 
   G16_INLINE Fp2 times_to_factor(const Fp2 &other) const { return *this * other; }
 
+  G16_INLINE static Fp2 cross(const Fp2 &a, const Fp2 &b, const Fp2 &c, const Fp2 &d) {
+    return a * b - c * d;
+  }
+
   // Two products.
   G16_INLINE Fp2 squared() const {
     return {shared_product(c0 + c1, c0 - c1), shared_product(c0, c1).doubled()};

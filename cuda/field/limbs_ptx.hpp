@@ -123,6 +123,20 @@ G16_INLINE Integer<M> montgomery_product(const Integer<M> a, const Integer<M> b)
   return sum.shifted();
 }
 
+// (a b + c d) / R with one reduction, below twice the modulus, which must have spare bits.
+template <class M>
+G16_INLINE Integer<M> montgomery_dot(const Integer<M> a, const Integer<M> b, const Integer<M> c,
+                                     const Integer<M> d) {
+  MontgomerySum<M> sum(Integer<M>{});
+  G16_UNROLL
+  for (int i = 0; i < Integer<M>::kLimbs; i++) {
+    sum.add_row(a, b.limb[i], i > 0);
+    sum.add_row(c, d.limb[i], false);
+    sum.add_reducing_row(false);
+  }
+  return sum.shifted();
+}
+
 // a a / R. Each product of two different limbs is made once: 1.5 N^2 + N / 2 multiply-adds.
 template <class M>
 G16_INLINE Integer<M> montgomery_square(const Integer<M> &a) {

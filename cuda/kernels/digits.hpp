@@ -15,7 +15,7 @@ struct Windows {
   G16_INLINE u32 start(u32 window) const { return window * SignedScalar::kDigitBits / count; }
   G16_INLINE u32 width(u32 window) const { return start(window + 1) - start(window); }
 
-  // Each window has room for this power of two of buckets.
+  // The widest window has this power of two of buckets.
   G16_INLINE u32 bucket_bits() const { return u32(divide_up(SignedScalar::kDigitBits, count)) - 1; }
 };
 
@@ -36,8 +36,13 @@ struct ListDigits : LightKernel {
   u32 first_window, window_count;
   u32 *keys, *entries;
 
+  // Each of these windows has room for this power of two of buckets.
+  G16_INLINE u32 bucket_bits() const {
+    return window_count == 1 ? windows.width(first_window) - 1 : windows.bucket_bits();
+  }
+
   G16_INLINE void operator()(u32 index) const {
-    const u32 term = first_term + index, bucket_bits = windows.bucket_bits();
+    const u32 term = first_term + index, bits = bucket_bits();
     const SignedScalar &scalar =
         terms.scalars[terms.scalar_indices ? terms.scalar_indices[term] : term];
     const u32 base = terms.base_indices ? terms.base_indices[term] : term;
@@ -46,7 +51,7 @@ struct ListDigits : LightKernel {
       const u32 window = first_window + place, at = place * term_count + index;
       const i32 digit = scalar.digit(windows.start(window), windows.width(window));
       const u32 magnitude = digit < 0 ? -digit : digit;
-      keys[at] = digit == 0 ? window_count << bucket_bits : (place << bucket_bits) + magnitude - 1;
+      keys[at] = digit == 0 ? window_count << bits : (place << bits) + magnitude - 1;
       entries[at] = digit < 0 ? base | kNegatedEntry : base;
     }
   }

@@ -14,7 +14,7 @@ FORMULAS = {
     "+": lambda a, b, modulus: a + b,
     "-": lambda a, b, modulus: a - b,
     "*": lambda a, b, modulus: a * b,
-    "f": lambda a, b, modulus: a * b,  # by a fixed factor in Fr, and of unreduced factors in Fp
+    "f": lambda a, b, modulus: a * b,  # through each field's shortcuts
     "^": lambda a, b, modulus: a * a,
     "/": lambda a, b, modulus: pow(a, -1, modulus) if a else 0,
 }

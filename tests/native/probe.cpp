@@ -72,10 +72,11 @@ class Bench {
 
 Fr by_shortcut(const Fr &x, const Fr &y) { return FixedFactor::of(y).times(x); }
 
-// Through products that are not reduced.
+// Through products that are not reduced, and a difference of products.
 template <class F>
 F by_shortcut(const F &x, const F &y) {
-  return x.times_to_factor(F::one()) * y.times_to_factor(F::one());
+  const F product = x.times_to_factor(F::one()) * y.times_to_factor(F::one());
+  return F::cross(x, y.doubled(), y, x) + F::cross(x, y, F::one(), product);
 }
 
 template <class F>
