@@ -9,7 +9,18 @@ from typing import Annotated
 import typer
 
 from pysupraseal import __version__
-from pysupraseal._cli import bench, circuits, demo, export, info, inspect, prove, timeline, verify
+from pysupraseal._cli import (
+    bench,
+    circuits,
+    demo,
+    export,
+    filecoin,
+    info,
+    inspect,
+    prove,
+    timeline,
+    verify,
+)
 from pysupraseal._cli.output import complain
 from pysupraseal.errors import Error
 
@@ -29,11 +40,13 @@ for command in (
     verify.verify,
     export.export,
     circuits.convert,
+    filecoin.c2,
     inspect.inspect,
     bench.bench,
     timeline.timeline,
 ):
     app.command()(command)
+app.add_typer(filecoin.app, name="filecoin")
 
 
 def _print_version(wanted: bool) -> None:

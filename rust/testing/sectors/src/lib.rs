@@ -5,7 +5,6 @@
 
 mod porep;
 mod post;
-mod sector;
 mod snap_deals;
 mod steps;
 

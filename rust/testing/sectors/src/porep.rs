@@ -2,17 +2,12 @@
 
 use anyhow::Result;
 use filecoin_proofs::parameters::public_params;
-use filecoin_proofs::{
-    seal_commit_phase1, seal_commit_phase2, verify_seal, DefaultPieceHasher, SealPreCommitOutput,
-    Ticket,
-};
+use filecoin_proofs::{seal_commit_phase2, verify_seal, DefaultPieceHasher, SealPreCommitOutput};
 use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_porep::stacked::StackedCompound;
 
-use crate::sector::{porep_config, Sealed, Tree, PROVER, TICKET};
 use crate::steps::{generate_parameters, timed, verify_only_for};
-
-const SEED: Ticket = [3; 32];
+use sample_sectors::{porep_config, Sealed, Tree, PROVER, SEED, TICKET};
 
 pub fn check_porep() -> Result<()> {
     let config = porep_config();
@@ -22,26 +17,9 @@ pub fn check_porep() -> Result<()> {
         &config.get_cache_params_path::<Tree>()?,
     )?;
 
-    let Sealed {
-        id,
-        files,
-        commitments,
-    } = timed("seal", || Sealed::random(1))?;
-    let SealPreCommitOutput { comm_r, comm_d } = commitments;
-    let vanilla = timed("seal_commit_phase1", || {
-        let (cache, replica, pieces) = (&files.cache, &files.replica, &files.pieces);
-        seal_commit_phase1::<_, Tree>(
-            &config,
-            cache,
-            replica,
-            PROVER,
-            id,
-            TICKET,
-            SEED,
-            commitments,
-            pieces,
-        )
-    })?;
+    let sealed = timed("seal", || Sealed::random(1))?;
+    let (id, SealPreCommitOutput { comm_r, comm_d }) = (sealed.id, sealed.commitments.clone());
+    let vanilla = timed("seal_commit_phase1", || sealed.commit_phase1(&config))?;
     let output = timed("seal_commit_phase2", || {
         seal_commit_phase2(&config, vanilla, PROVER, id)
     })?;

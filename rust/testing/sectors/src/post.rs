@@ -14,8 +14,8 @@ use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_core::sector::SectorId;
 use storage_proofs_post::fallback::FallbackPoStCompound;
 
-use crate::sector::{Sealed, Tree, PROVER};
 use crate::steps::{generate_parameters, timed, verify_only_for};
+use sample_sectors::{Sealed, Tree, PROVER};
 
 const RANDOMNESS: ChallengeSeed = [4; 32];
 const SECTORS_PER_WINDOW_PARTITION: usize = 2;
@@ -74,11 +74,7 @@ fn prepare(typ: PoStType) -> Result<PoStConfig> {
 }
 
 fn private_view(sector: &Sealed) -> Result<(SectorId, PrivateReplicaInfo<Tree>)> {
-    let (replica, cache) = (sector.files.replica.clone(), sector.files.cache.clone());
-    Ok((
-        sector.id,
-        PrivateReplicaInfo::new(replica, sector.commitments.comm_r, cache)?,
-    ))
+    Ok((sector.id, sector.private_view()?))
 }
 
 fn public_view(sector: &Sealed) -> Result<(SectorId, PublicReplicaInfo)> {

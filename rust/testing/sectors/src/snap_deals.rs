@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 use filecoin_proofs::{
-    encode_into, generate_empty_sector_update_proof, verify_empty_sector_update_proof,
-    SectorUpdateConfig, SECTOR_SIZE_2_KIB,
+    generate_empty_sector_update_proof, verify_empty_sector_update_proof, SECTOR_SIZE_2_KIB,
 };
 use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_core::parameter_cache::{parameter_cache_params_path, CacheableParameters};
 use storage_proofs_update::{EmptySectorUpdateCircuit, EmptySectorUpdateCompound, PublicParams};
 
-use crate::sector::{porep_config, Sealed, Staged, Tree};
 use crate::steps::{generate_parameters, timed, verify_only_for};
+use sample_sectors::{porep_config, Sealed, Staged, Tree};
 
 type Compound = EmptySectorUpdateCompound<Tree>;
 
@@ -28,17 +27,7 @@ pub fn check_snap_deals() -> Result<()> {
 
     let sealed = timed("seal", || Sealed::random(1))?;
     let (old, new) = (&sealed.files, Staged::random()?);
-    let encoded = timed("encode_into", || {
-        encode_into::<Tree>(
-            &SectorUpdateConfig::from_porep_config(&config),
-            &new.replica,
-            &new.cache,
-            &old.replica,
-            &old.cache,
-            &new.data,
-            &new.pieces,
-        )
-    })?;
+    let encoded = timed("encode_into", || sealed.encode_into(&new))?;
 
     let comm_r_old = sealed.commitments.comm_r;
     let proof = timed("generate_empty_sector_update_proof", || {

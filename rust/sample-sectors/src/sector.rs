@@ -14,8 +14,14 @@ use tempfile::TempDir;
 
 pub type Tree = filecoin_proofs::SectorShape2KiB;
 
-pub const PROVER: ProverId = [1; 32];
+/// Miner 1000, as LEB128.
+pub const PROVER: ProverId = {
+    let mut id = [0; 32];
+    (id[0], id[1]) = (0xe8, 0x07);
+    id
+};
 pub const TICKET: Ticket = [2; 32];
+pub const SEED: Ticket = [3; 32];
 
 /// The network's StackedDrg2KiBV1_1.
 pub fn porep_config() -> PoRepConfig {
@@ -62,7 +68,11 @@ pub struct Sealed {
 
 impl Sealed {
     pub fn random(number: u64) -> Result<Self> {
-        let (config, id, files) = (porep_config(), SectorId::from(number), Staged::random()?);
+        Self::random_with(&porep_config(), number)
+    }
+
+    pub fn random_with(config: &PoRepConfig, number: u64) -> Result<Self> {
+        let (id, files) = (SectorId::from(number), Staged::random()?);
         let Staged {
             data,
             replica,
@@ -71,9 +81,9 @@ impl Sealed {
             ..
         } = &files;
         let labels = seal_pre_commit_phase1::<_, _, _, Tree>(
-            &config, cache, data, replica, PROVER, id, TICKET, pieces,
+            config, cache, data, replica, PROVER, id, TICKET, pieces,
         )?;
-        let commitments = seal_pre_commit_phase2(&config, labels, cache, replica)?;
+        let commitments = seal_pre_commit_phase2(config, labels, cache, replica)?;
         Ok(Self {
             id,
             files,

@@ -1,0 +1,200 @@
+"""The commands that prove Filecoin's requests, and those that look after its parameters."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pysupraseal import Engine, VerificationError
+from pysupraseal._circuit.keygen import NO_CEREMONY
+from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, refuse_overwriting
+from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
+from pysupraseal._devices import resolve
+from pysupraseal._files import writing
+from pysupraseal._sizes import parse_size
+from pysupraseal.errors import ParamsError
+from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
+from pysupraseal.filecoin._kind import SECTOR_SIZES
+from pysupraseal.filecoin._messages import as_request, parse_message, read_payload
+
+FolderOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--params", metavar="FOLDER", help="The parameters. By default FIL_PROOFS_PARAMETER_CACHE."
+    ),
+]
+KindsOption = Annotated[
+    list[Kind] | None, typer.Option("--kind", help="Only this kind of proof. May be repeated.")
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="Gets the proof. By default it is shown in hex."),
+]
+
+app = typer.Typer(no_args_is_help=True, help="Filecoin's requests, parameters and samples.")
+
+
+def c2(
+    file: Annotated[Path, typer.Argument(help="Commit phase 1's JSON, from Curio or lotus-bench.")],
+    miner_id: Annotated[int, typer.Option(help="The number in the miner's address.")] = 1000,
+    output: OutputOption = None,
+    folder: FolderOption = None,
+    device: DeviceOption = "auto",
+    vram_limit: VramLimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Prove a sealed sector: commit phase 2 of Filecoin's PoRep."""
+
+    def parse(raw: bytes) -> Request:
+        return Request.porep(raw, miner_id=miner_id, folder=folder)
+
+    _prove(file, parse, output, device, vram_limit, as_json)
+
+
+@app.command()
+def prove(
+    file: Annotated[Path, typer.Argument(help="A request as the samples command writes them.")],
+    output: OutputOption = None,
+    folder: FolderOption = None,
+    device: DeviceOption = "auto",
+    vram_limit: VramLimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Prove a request of any of the four kinds."""
+
+    def parse(raw: bytes) -> Request:
+        return as_request(parse_message(raw), folder)
+
+    _prove(file, parse, output, device, vram_limit, as_json)
+
+
+def _prove(
+    file: Path,
+    parse: Callable[[bytes], Request],
+    output: Path | None,
+    device: str,
+    vram_limit: str | None,
+    as_json: bool,
+) -> None:
+    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    raw, moments = read_payload(file), [time.perf_counter()]
+    with ExitStack() as stack:
+        shown = stack.enter_context(activity())
+        shown.step("Checking the vanilla proofs")
+        try:
+            request = parse(raw)
+        except RequestError as error:
+            raise RequestError(f"{file}: {error}") from None
+        files = request.parameters
+        files.require()
+        refuse_overwriting([file, files.params_path, files.vk_path], [output] if output else [])
+        # Opened now, so that a wrong folder does not cost a proof.
+        sink = stack.enter_context(writing(output)) if output else None
+        target = resolve(device, warn=True)
+        moments.append(time.perf_counter())
+        circuit = files.circuit(progress=shown.step("Preparing the circuit"))
+        moments.append(time.perf_counter())
+        shown.step("Proving")
+        with Engine(devices=str(target), vram_limit=limit) as engine:
+            proof = request.submit(engine).result()
+            moments.append(time.perf_counter())
+        if not request.verify(proof):
+            raise VerificationError(
+                f"Filecoin's verifier rejects the proof: is {files.vk_path} the wrong key?"
+            )
+        moments.append(time.perf_counter())
+        if sink:
+            sink.write(proof)
+
+    stages = ("check", "circuit", "prove", "verify")
+    seconds = {stage: moments[at + 1] - moments[at] for at, stage in enumerate(stages)}
+    facts = {
+        "kind": files.kind,
+        "sector_size": files.sector_size,
+        "partitions": request.partition_count,
+        "proof": proof.hex(),
+        "device": str(target),
+        "seconds": seconds,
+    }
+    rows = {
+        "Request": f"{files.kind}, {SECTOR_SIZES[files.sector_size]} sectors",
+        "Partitions": f"{request.partition_count}, of {circuit.constraint_count:,} constraints",
+        "Back end": format_device(target),
+        **{stage.title(): format_seconds(spent) for stage, spent in seconds.items()},
+        "Verdict": "accepted by Filecoin's verifier",
+        "Proof": f"{output}, {len(proof)} bytes" if output else proof.hex(),
+    }
+    report(as_json, facts, rows)
+
+
+@app.command()
+def params(
+    sector_size: Annotated[str, typer.Argument(help="2KiB, 8MiB, 512MiB, 32GiB or 64GiB.")],
+    kinds: KindsOption = None,
+    digests: Annotated[
+        bool, typer.Option("--digests", help="Compare with the published digests.")
+    ] = False,
+    record: Annotated[
+        bool,
+        typer.Option("--record", help="Record each circuit now, instead of at its first proof."),
+    ] = False,
+    folder: FolderOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the parameters of a sector size. Exits with 1 if a file is missing or differs."""
+    facts: dict[str, dict[str, object]] = {}
+    rows: dict[str, str] = {}
+    with activity() as shown:
+        for kind in kinds or Kind:
+            files, problem = Parameters(kind, sector_size, folder), None
+            try:
+                files.require()
+                if digests and (wrong := files.mismatched_files(progress=shown.step(kind))):
+                    problem = f"not as published: {' and '.join(map(str, wrong))}"
+            except ParamsError as error:
+                problem = str(error)
+            facts[kind] = {"params": str(files.params_path), "problem": problem}
+            rows[kind] = problem or f"{files.params_path}{', as published' if digests else ''}"
+            if record:
+                circuit = files.circuit(progress=shown.step(f"Recording {kind}"))
+                rows[f"{kind} circuit"] = (
+                    f"{circuit.constraint_count:,} constraints, {circuit.term_count:,} terms"
+                )
+                facts[kind] |= {
+                    "constraints": circuit.constraint_count,
+                    "terms": circuit.term_count,
+                }
+    report(as_json, facts, rows)
+    if any(each["problem"] for each in facts.values()):
+        raise typer.Exit(1)
+
+
+@app.command()
+def samples(
+    folder: Annotated[Path, typer.Argument(help="Gets the files. Never a provider's own folder.")],
+    kinds: KindsOption = None,
+    device: DeviceOption = "auto",
+    as_json: JsonOption = False,
+) -> None:
+    """Make parameters and requests for 2 KiB sectors, for development. Overwrites nothing."""
+    target, folder = resolve(device, warn=True), folder.absolute()
+    made: list[Path] = []
+    with activity() as shown:
+        for kind in kinds or Kind:
+            files = Parameters(kind, _samples.SECTOR_SIZE, folder)
+            made += _samples.make_parameters(files, target, shown.step(f"Setting up {kind}"))
+            shown.step(f"Sealing for {kind}")
+            for name, sample in _samples.SAMPLES.items():
+                if sample.kind == kind:
+                    made += _samples.make_request(name, folder)
+    complain("warning", NO_CEREMONY)
+    requests = [path.name for path in made if path.suffix == ".json"]
+    rows = {
+        "Folder": str(folder),
+        "New parameter files": str(len(made) - len(requests)),
+        "New requests": " ".join(requests) or "none",
+    }
+    report(as_json, {"folder": str(folder), "made": [path.name for path in made]}, rows)

@@ -1,0 +1,59 @@
+"""Requests as files: cuzk's SubmitProofRequest in protobuf's JSON form, with its field names."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pysupraseal._files import AnyPath, reading
+from pysupraseal.filecoin._kind import Kind
+from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, RequestError, from_base64
+from pysupraseal.filecoin._request import Request
+
+PROOF_KINDS = {
+    Kind.POREP: "POREP_SEAL_COMMIT",
+    Kind.SNAP_DEALS: "SNAP_DEALS_UPDATE",
+    Kind.WINDOW_POST: "WINDOW_POST_PARTITION",
+    Kind.WINNING_POST: "WINNING_POST",
+}
+COMMITMENTS = ("comm_r_old", "comm_r_new", "comm_d_new")
+
+
+def read_payload(path: Path) -> bytes:
+    with reading(path, RequestError) as file:
+        raw = file.read(MOST_PAYLOAD_BYTES + 1)
+    if len(raw) > MOST_PAYLOAD_BYTES:
+        raise RequestError(f"{path} is over the limit of {MOST_PAYLOAD_BYTES >> 20} MiB")
+    return raw
+
+
+def parse_message(raw: bytes) -> dict[str, Any]:
+    """The message's fields, with base64 turned into bytes."""
+    try:
+        message = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        raise RequestError(f"it is not JSON: {error}") from None
+    if not isinstance(message, dict) or message.get("proof_kind") not in [*PROOF_KINDS.values()]:
+        raise RequestError(f"it needs a proof_kind, one of {', '.join(PROOF_KINDS.values())}")
+    for name in message.keys() & {"vanilla_proof", "randomness", *COMMITMENTS}:
+        message[name] = from_base64(name, message[name])
+    if isinstance(proofs := message.get("vanilla_proofs"), list):
+        message["vanilla_proofs"] = [from_base64("a vanilla proof", each) for each in proofs]
+    return message
+
+
+def as_request(message: Mapping[str, Any], folder: AnyPath | None) -> Request:
+    def fields(*names: str) -> dict[str, Any]:
+        if missing := [name for name in names if name not in message]:
+            raise RequestError(f"it has no {missing[0]}")
+        return {name: message[name] for name in names} | {"folder": folder}
+
+    if message["proof_kind"] == PROOF_KINDS[Kind.POREP]:
+        given = fields("vanilla_proof", "miner_id", "sector_number")
+        return Request.porep(given.pop("vanilla_proof"), **given)
+    if message["proof_kind"] == PROOF_KINDS[Kind.SNAP_DEALS]:
+        return Request.snap_deals(**fields("vanilla_proofs", "registered_proof", *COMMITMENTS))
+    given = fields("vanilla_proofs", "registered_proof", "miner_id", "randomness")
+    if message["proof_kind"] == PROOF_KINDS[Kind.WINNING_POST]:
+        return Request.winning_post(**given)
+    return Request.window_post(partition_index=message.get("partition_index", 0), **given)

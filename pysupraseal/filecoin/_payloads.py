@@ -1,0 +1,83 @@
+"""Checks the fields of a request, and takes the envelope off a commit-phase-1 output."""
+
+import base64
+import itertools
+import json
+from collections.abc import Iterable
+
+from pysupraseal.errors import Error
+
+MOST_PAYLOAD_BYTES = 256 << 20
+
+_MOST_VANILLA_PROOFS = 1 << 18  # above any count that the component takes
+_DIGEST_BYTES = 32
+
+
+class RequestError(Error, ValueError):
+    """A request is malformed or unsupported, or its vanilla proofs do not verify."""
+
+
+def as_number(name: str, value: object, bits: int = 64) -> int:
+    if isinstance(value, bool) or not (isinstance(value, int) and 0 <= value < 1 << bits):
+        raise RequestError(f"{name} must be an integer from 0 to 2^{bits} - 1")
+    return value
+
+
+def as_digest(name: str, value: object) -> list[int]:
+    if len(raw := _as_bytes(name, value)) != _DIGEST_BYTES:
+        raise RequestError(f"{name} has {len(raw)} bytes, not {_DIGEST_BYTES}")
+    return list(raw)
+
+
+def prover_id(miner_id: object) -> list[int]:
+    """The miner's number as LEB128, filled up with zeros."""
+    rest, digits = as_number("miner_id", miner_id), []
+    while rest:
+        rest, digit = divmod(rest, 128)
+        digits.append(digit + 128 * bool(rest))
+    return digits + [0] * (_DIGEST_BYTES - len(digits))
+
+
+def as_vanilla_proofs(proofs: object) -> list[bytes]:
+    if not isinstance(proofs, Iterable) or isinstance(proofs, str | bytes | bytearray | memoryview):
+        raise RequestError(f"vanilla_proofs must be a list of bytes, not {type(proofs).__name__}")
+    listed: list[bytes] = []
+    size = 0
+    for proof in itertools.islice(proofs, _MOST_VANILLA_PROOFS + 1):
+        listed.append(_as_bytes("a vanilla proof", proof))
+        _check_size(size := size + len(listed[-1]))
+    if len(listed) > _MOST_VANILLA_PROOFS:
+        raise RequestError(f"there are over {_MOST_VANILLA_PROOFS} vanilla proofs")
+    return listed
+
+
+def open_envelope(envelope: object) -> tuple[int, bytes]:
+    """The sector's number, and the output of commit phase 1."""
+    _check_size(len(raw := _as_bytes("the commit-phase-1 file", envelope)))
+    try:
+        fields = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        raise RequestError(f"the commit-phase-1 file is not JSON: {error}") from None
+    if not (isinstance(fields, dict) and {"SectorNum", "Phase1Out"} <= fields.keys()):
+        raise RequestError("a commit-phase-1 file is a JSON object with SectorNum and Phase1Out")
+    return as_number("SectorNum", fields["SectorNum"]), from_base64(
+        "Phase1Out", fields["Phase1Out"]
+    )
+
+
+def from_base64(name: str, text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except (ValueError, TypeError):
+        raise RequestError(f"{name} is not base64") from None
+
+
+def _as_bytes(name: str, value: object) -> bytes:
+    if not isinstance(value, bytes | bytearray | memoryview):
+        raise RequestError(f"{name} must be bytes, not {type(value).__name__}")
+    return bytes(value)
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_PAYLOAD_BYTES:
+        raise RequestError(f"the payload is over the limit of {MOST_PAYLOAD_BYTES >> 20} MiB")

@@ -1,0 +1,110 @@
+"""Parameters and requests for 2 KiB sectors, for development. No file is ever overwritten."""
+
+import base64
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pysupraseal._circuit.keygen import write_params
+from pysupraseal._devices import Target
+from pysupraseal._files import write_folder
+from pysupraseal._params import Progress
+from pysupraseal.errors import WriteError
+from pysupraseal.filecoin._kind import Kind
+from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
+from pysupraseal.filecoin._parameters import Parameters
+from pysupraseal.filecoin._worker import Worker, program_path
+
+SECTOR_SIZE = 2048
+MINER_ID = 1000  # whom the component seals for, and lotus-bench's default too
+
+
+class Sample(NamedTuple):
+    kind: Kind
+    registered_proof: int
+    sector_count: int = 1
+
+
+SAMPLES = {
+    "porep": Sample(Kind.POREP, 5),
+    "porep-synthetic": Sample(Kind.POREP, 10),
+    "snap-deals": Sample(Kind.SNAP_DEALS, 0),
+    "window-post": Sample(Kind.WINDOW_POST, 10, 2),
+    "window-post-3-partitions": Sample(Kind.WINDOW_POST, 10, 5),
+    "winning-post": Sample(Kind.WINNING_POST, 0),
+}
+
+
+def make_parameters(files: Parameters, target: Target, progress: Progress | None) -> list[Path]:
+    """Returns the files that it made: none if both are there."""
+    paths = [files.params_path, files.vk_path]
+    present = list(filter(os.path.lexists, paths))
+    if present == paths:
+        return []
+    if present:
+        raise WriteError(
+            f"{present[0]} is there without its partner: remove it, or use a new folder"
+        )
+    with _drafts(files.folder) as drafts:
+        write_params(files.circuit(), drafts / files.params_path.name, target, progress)
+        return _publish(drafts, files.folder)
+
+
+def make_request(name: str, folder: Path) -> list[Path]:
+    """Writes NAME.json unless it is there, and for a PoRep its commit-phase-1 file too."""
+    if os.path.lexists(folder / f"{name}.json"):
+        return []
+    message = seal(SAMPLES[name])
+    contents = {f"{name}.json": _json(message)}
+    if "vanilla_proof" in message:
+        contents[f"{name}.c1.json"] = message["vanilla_proof"]
+    with _drafts(folder) as drafts:
+        write_folder(drafts, contents)
+        return _publish(drafts, folder)
+
+
+def seal(sample: Sample) -> dict[str, Any]:
+    """The fields of the request that Curio would send for new sectors of random data."""
+    with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch:
+        settings = {"TMPDIR": scratch, "FIL_PROOFS_PARENT_CACHE": scratch}
+        with Worker(program_path(), settings) as worker:
+            fields, parts = worker.call({"command": "sample", **sample._asdict()})
+    vanilla = [part.tobytes() for part in parts]
+    message = {
+        "proof_kind": PROOF_KINDS[sample.kind],
+        "sector_size": SECTOR_SIZE,
+        "registered_proof": sample.registered_proof,
+        "miner_id": MINER_ID,
+    }
+    if sample.kind == Kind.POREP:
+        number = fields["sector_number"]
+        envelope = {"SectorNum": number, "Phase1Out": vanilla[0], "SectorSize": SECTOR_SIZE}
+        return message | {"sector_number": number, "vanilla_proof": _json(envelope)}
+    names = COMMITMENTS if sample.kind == Kind.SNAP_DEALS else ("randomness",)
+    return message | {name: bytes(fields[name]) for name in names} | {"vanilla_proofs": vanilla}
+
+
+def _json(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, default=lambda raw: base64.b64encode(raw).decode()).encode()
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[Path]:
+    write_folder(folder, {})
+    with tempfile.TemporaryDirectory(prefix=".pysupraseal-", dir=folder) as drafts:
+        yield Path(drafts)
+
+
+def _publish(drafts: Path, folder: Path) -> list[Path]:
+    """Links, since a rename would replace a file that has appeared meanwhile."""
+    paths = sorted(folder / draft.name for draft in drafts.iterdir())
+    for path in paths:
+        try:
+            path.hardlink_to(drafts / path.name)
+        except OSError as error:
+            raise WriteError(f"cannot write {path}: {error.strerror}") from error
+    return paths

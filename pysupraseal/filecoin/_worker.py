@@ -1,0 +1,157 @@
+"""One process of the Rust component. rust/filecoin/src/program has the other end."""
+
+import fcntl
+import json
+import os
+import select
+import signal
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysupraseal._closing import Closing
+from pysupraseal.errors import Error, InternalError, LibraryError
+
+Cancelled: TypeAlias = Callable[[], bool] | None
+Bytes: TypeAlias = NDArray[np.uint8]
+
+POLL_SECONDS = 0.02  # how soon a wait notices that it is cancelled
+
+_PROTOCOL = 1
+_NAME = "pysupraseal-filecoin"
+_PACKAGE = Path(__file__).resolve().parents[1]
+_HOW_TO_BUILD = "run `make filecoin` in a checkout of this version, which needs Rust"
+_PIPE_BYTES = 1 << 20
+_NUMBER = np.dtype("<u8")
+
+
+def program_path() -> Path:
+    if override := os.environ.get("PYSUPRASEAL_FILECOIN"):
+        if not Path(override).is_file():
+            raise LibraryError(f"PYSUPRASEAL_FILECOIN names {override}, which is not a file")
+        return Path(override).absolute()
+    for folder in (_PACKAGE, _PACKAGE.parent / "build"):
+        if (folder / _NAME).is_file():
+            return folder / _NAME
+    raise LibraryError(
+        f"Filecoin's proofs need the program {_NAME}: {_HOW_TO_BUILD}. Then install the package "
+        f"from there, or set PYSUPRASEAL_FILECOIN to the path of build/{_NAME}"
+    )
+
+
+def stop_if(cancelled: Cancelled) -> None:
+    if cancelled and cancelled():
+        raise CancelledError
+
+
+class Reply(NamedTuple):
+    head: dict[str, Any]
+    parts: list[Bytes]
+
+
+class Worker(Closing):
+    """After any exception from one of its methods, it can only be closed."""
+
+    def __init__(self, program: Path, settings: Mapping[str, str]) -> None:
+        self._program = program
+        try:
+            # In its own session, since a terminal's Ctrl-C is for this process to act on.
+            self._process = subprocess.Popen(
+                [program, "--pipe"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                bufsize=0,
+                env={**os.environ, **settings},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise LibraryError(f"cannot start {program}: {error.strerror}") from error
+        assert self._process.stdin
+        assert self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._greeted = False
+        self._poll = select.poll()
+        self._poll.register(self._output, select.POLLIN)
+        with suppress(OSError):  # a user's pipes have a quota
+            fcntl.fcntl(self._output, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._input.close()
+        self._output.close()
+
+    def call(
+        self,
+        command: Mapping[str, object],
+        parts: Sequence[bytes] = (),
+        *,
+        cancelled: Cancelled = None,
+        failure: type[Error] = InternalError,
+    ) -> Reply:
+        """Raises `failure` if the crates refuse the command, or panic over it."""
+        if not self._greeted:
+            self._read_greeting(cancelled)
+        message = [json.dumps(command).encode(), *parts]
+        for piece in (np.array([len(message), *map(len, message)], _NUMBER).tobytes(), *message):
+            self._write(piece)
+        return self.receive(cancelled, failure)
+
+    def receive(self, cancelled: Cancelled, failure: type[Error] = InternalError) -> Reply:
+        (count,) = self._read_numbers(1, cancelled)
+        raw, *parts = (self._read(size, cancelled) for size in self._read_numbers(count, cancelled))
+        head = json.loads(raw.tobytes())
+        if "error" in head:
+            raise failure(head["error"])
+        if "panic" in head:
+            raise failure(f"Filecoin's code could not process this: {head['panic']}")
+        return Reply(head, parts)
+
+    def _read_greeting(self, cancelled: Cancelled) -> None:
+        """Compared as bytes, since another program's output would give wild lengths."""
+        head = b'{"protocol":%d}' % _PROTOCOL
+        expected = np.array([1, len(head)], _NUMBER).tobytes() + head
+        with suppress(InternalError):
+            self._greeted = self._read(len(expected), cancelled).tobytes() == expected
+        if not self._greeted:
+            raise LibraryError(f"{self._program} does not fit this package: {_HOW_TO_BUILD}")
+
+    def _write(self, piece: bytes) -> None:
+        rest = memoryview(piece)
+        try:
+            while rest:
+                rest = rest[os.write(self._input.fileno(), rest) :]
+        except BrokenPipeError:
+            raise self._death() from None
+
+    def _read_numbers(self, count: int, cancelled: Cancelled) -> list[int]:
+        return list(map(int, self._read(count * _NUMBER.itemsize, cancelled).view(_NUMBER)))
+
+    def _read(self, size: int, cancelled: Cancelled) -> Bytes:
+        array, done = np.empty(size, np.uint8), 0
+        while done < size:
+            stop_if(cancelled)
+            if self._poll.poll(POLL_SECONDS * 1000):
+                if not (count := os.readv(self._output.fileno(), [array[done:].data])):
+                    raise self._death()
+                done += count
+        return array
+
+    def _death(self) -> InternalError:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        code = self._process.returncode
+        if code is None or code >= 0:
+            return InternalError(f"{_NAME} stopped answering, with exit status {code}")
+        hint = ", as when memory runs out" if -code in (signal.SIGKILL, signal.SIGABRT) else ""
+        return InternalError(f"{_NAME} was ended by signal {-code}{hint}")

@@ -1,0 +1,10 @@
+//! Filecoin's four proofs, taken apart into what pysupraseal needs: the constraints of a circuit,
+//! the witness of a partition, and the verdict on the finished proof.
+
+pub mod allocator;
+pub mod kinds;
+pub mod packer;
+pub mod recorder;
+pub mod registry;
+pub mod samples;
+pub mod scalars;

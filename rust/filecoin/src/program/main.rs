@@ -1,0 +1,54 @@
+//! Serves pysupraseal.filecoin over standard input and output, one command at a time.
+
+mod commands;
+mod wire;
+
+use std::process::{exit, ExitCode};
+use std::sync::mpsc;
+use std::{env, io, panic, thread};
+
+use pysupraseal_filecoin::allocator::{trim, Recycler};
+use serde_json::json;
+
+/// Raise it, here and in _worker.py, with any change to the messages.
+const PROTOCOL: u32 = 1;
+
+#[global_allocator]
+static ALLOCATOR: Recycler = Recycler;
+
+fn main() -> ExitCode {
+    if env::args_os().skip(1).ne(["--pipe"]) {
+        eprintln!("This program is a part of pysupraseal, which starts it when it needs it.");
+        return ExitCode::from(2);
+    }
+    // The crates panic on some malformed proofs. The reply carries the message.
+    panic::set_hook(Box::new(|_| {}));
+    wire::send(&json!({ "protocol": PROTOCOL }), &[]);
+
+    // Reading goes on during a command, so that the end of the parent ends the work too.
+    let (sender, messages) = mpsc::channel();
+    thread::spawn(move || loop {
+        match wire::receive(&mut io::stdin().lock()) {
+            Ok(message) => drop(sender.send(message)),
+            Err(_) => exit(0),
+        }
+    });
+    for message in messages {
+        serve(message);
+        trim();
+    }
+    ExitCode::SUCCESS
+}
+
+fn serve(message: Vec<Vec<u8>>) {
+    let run = || commands::run(serde_json::from_slice(&message[0])?, &message[1..]);
+    match panic::catch_unwind(run) {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => wire::send(&json!({ "error": format!("{error:#}") }), &[]),
+        Err(cause) => {
+            let text = cause.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(cause.downcast_ref::<&str>().copied());
+            wire::send(&json!({ "panic": text.unwrap_or("no reason given") }), &[]);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Arrays as the bytes that Python views. A scalar is four limbs in Montgomery form.
+
+use blstrs::Scalar;
+
+/// # Safety
+/// The type must have no padding.
+pub unsafe trait Plain: Copy {}
+unsafe impl Plain for u32 {}
+unsafe impl Plain for u64 {}
+unsafe impl Plain for Scalar {}
+
+pub fn bytes_of<T: Plain>(items: &[T]) -> &[u8] {
+    // SAFETY: every byte of a Plain value is initialised.
+    unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
+}
+
+#[inline(always)]
+pub fn limbs(value: Scalar) -> [u64; 4] {
+    // SAFETY: a Scalar is a transparent wrapper of its limbs.
+    unsafe { std::mem::transmute(value) }
+}
