@@ -17,10 +17,12 @@ class Timings:
 
     wait: float
     upload: float
+    evaluate: float
     ntt: float
     h_msm: float
     witness_msm: float
     finish: float
+    kernels_ended: float  # a moment, by time.monotonic
     device: int
 
 

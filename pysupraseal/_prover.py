@@ -69,6 +69,9 @@ class Prover(Closing):
     idle_seconds: give device memory back after this long without a proof; math.inf keeps it.
     """
 
+    _urgent = False
+    _poll: Callable[[], None] | None = None
+
     def __init__(
         self,
         params: Params | AnyPath,
@@ -168,7 +171,10 @@ class Prover(Closing):
         """As `start`, for `prove_batch`."""
         batch = _as_batch(assignments)
         blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
-        options = *blinding, _mutex_handle(mutex), self._target.gpu
+        options = (
+            *blinding,
+            handles.StartOptions(_mutex_handle(mutex), self._target.gpu, self._urgent, self._poll),
+        )
         evaluated = tuple(each for each in batch if isinstance(each, Assignment))
         witnesses = [each for each in batch if isinstance(each, Witness)]
         if not witnesses:
@@ -184,10 +190,12 @@ class Prover(Closing):
             handle = self._srs.start_witnesses(self._circuit._owner(), packed, *options)
         return PendingProof(handle, partial(_finish, handle, self._params, self._key, statements))
 
-    def _on(self, target: Target) -> Self:
-        """The same loaded parameters, proving on another device of the same back end."""
+    def _for_call(
+        self, target: Target, circuit: Circuit | None, urgent: bool, poll: Callable[[], None]
+    ) -> Self:
+        """The same parameters, on any device of their back end. `poll` cancels by raising."""
         view = copy.copy(self)
-        view._target = target
+        view._target, view._circuit, view._urgent, view._poll = target, circuit, urgent, poll
         return view
 
 

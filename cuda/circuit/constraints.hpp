@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "circuit/row_block.hpp"
 #include "params/shape.hpp"
 
@@ -10,6 +12,9 @@ class Constraints {
  public:
   // Throws G16_ERROR_CIRCUIT. Of several faulty blocks it names the first.
   explicit Constraints(const g16_constraints &given);
+
+  // Never used twice.
+  u64 id() const { return id_; }
 
   const std::vector<RowBlock> &blocks() const { return blocks_; }
   size_t rows() const { return rows_; }
@@ -31,6 +36,9 @@ class Constraints {
   std::string name_of_column(size_t column) const;
 
  private:
+  static inline std::atomic<u64> last_id_{0};
+
+  u64 id_ = ++last_id_;
   std::vector<RowBlock> blocks_;
   size_t rows_;
   Shape shape_;

@@ -16,15 +16,15 @@
 namespace g16 {
 
 using ScalarKernel =
-    std::variant<SeedTwiddles, ExtendTwiddles, ReverseRows, NttPass, CombineQuotient,
+    std::variant<SeedTwiddles, ExtendTwiddles, NttPass<false>, NttPass<true>, CombineQuotient,
                  ClassifyValues, PackKinds, CountTerms, ListTerms, ListDigits, FindBuckets,
                  RankBuckets, CheckPackedValues, ExpandWitness, SumChunks, EvaluateRows,
                  EvaluateRowsOfC, WritePowers, ScatterTerms, GatherColumns>;
 
 template <class F>
-using PointKernel =
-    std::variant<DecodePoints<F>, AddPairs<F>, SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>,
-                 CollectFolds<F>, MultiplyFixedBase<F>, NormalizePoints<F>>;
+using PointKernel = std::variant<DecodePoints<F>, AddPairs<F, BaseReader>, AddPairs<F, ArrayReader>,
+                                 SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>, CollectFolds<F>,
+                                 MultiplyFixedBase<F>, NormalizePoints<F>>;
 
 // In families, which the GPU back end compiles apart.
 using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;

@@ -13,7 +13,7 @@ struct WritePowers : LightKernel {
   static constexpr u32 kRun = 32;
   const Fr *base, *scale;
   u32 first, count;
-  bool bit_reversed;  // `count` is then a power of two
+  bool backwards;  // as bit-reversed coefficients of X^-i; `count` is then a power of two
   Fr *out;
 
   G16_INLINE void operator()(u32 index) const {
@@ -25,7 +25,7 @@ struct WritePowers : LightKernel {
     }
     G16_NO_UNROLL
     for (u32 at = index * kRun; at < lesser(count, (index + 1) * kRun); at++) {
-      out[bit_reversed ? reverse_bits(at, floor_log2(count)) : at] = power;
+      out[backwards ? reverse_bits(count - at, floor_log2(count)) : at] = power;
       power = power * *base;
     }
   }

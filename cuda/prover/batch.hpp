@@ -1,5 +1,6 @@
 #pragma once
 
+#include "circuit/constraints.hpp"
 #include "prover/pending_proof.hpp"
 #include "prover/srs.hpp"
 
@@ -9,11 +10,13 @@ namespace g16 {
 class Batch {
  public:
   struct Request {
-    const g16_assignment *assignments;
+    const g16_assignment *assignments;  // or else a circuit and its witnesses
+    const Constraints *circuit;
+    const g16_witness *witnesses;
     const g16_scalar *r, *s;
     size_t count;
-    Turnstile *mutex;  // may be null
-    int gpu;           // -1 for any
+    Turnstile *mutex;  // what the options' handle stands for; may be null
+    g16_start_options options;
   };
 
   // Checks the whole request, then does the devices' part. Nothing of the request is kept.

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "device/device.hpp"
-#include "params/shape.hpp"
+#include "circuit/constraints.hpp"
 
 namespace g16 {
 
@@ -14,7 +13,7 @@ struct Range {
   bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
 };
 
-// One step of the sums: some words of the witness, and each query's bases for the step.
+// Some words of the witness, and their bases in L, A and B.
 struct Slice {
   Range words;
   PerQuery<Range> bases;
@@ -42,8 +41,12 @@ class Witness {
  public:
   Witness(const g16_assignment &assignment, const Shape &shape);
 
+  // Has the densities only. The values are made on the device.
+  Witness(const Constraints &circuit, const Shape &shape);
+
   const g16_assignment &assignment() const { return assignment_; }
 
+  // At least `count`, each within SliceSize.
   std::vector<Slice> slices(size_t count) const;
   void upload(Device &device, Range words, const WitnessBuffers &buffers) const;
 
@@ -54,6 +57,7 @@ class Witness {
   std::string name_of(size_t position) const;
 
  private:
+  void list_input_words();
   Range input_words(Range words) const;
   Range aux_words(Range words) const;
   size_t bases_in(Query query, Range words) const;

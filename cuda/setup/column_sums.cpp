@@ -47,7 +47,7 @@ ColumnSums::ColumnSums(Device &device, const Constraints &circuit, const Secrets
   const u32 domain = u32(circuit.shape().domain());
   device.run(WritePowers{{}, &secrets->tau, &secrets->domain_inverse, 0, domain, true, lagrange_},
              divide_up(domain, WritePowers::kRun));
-  Ntt(device, circuit.shape().log_domain(), scratch_).interpolate(lagrange_, Ntt::Points::kDomain);
+  Ntt(device, circuit.shape().log_domain(), scratch_).evaluate(lagrange_, Ntt::Points::kDomain);
   device.fill(fault_, u8(kNoFault), sizeof(u64));
   device.wait();
 }

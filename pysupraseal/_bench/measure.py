@@ -7,7 +7,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from pysupraseal._prover import GpuMutex, Prover
 from pysupraseal._scalars import MODULUS
 from pysupraseal._synthetic import Circuit, Witness
 from pysupraseal.errors import VerificationError
+
+_STAGES = ("wait", "upload", "ntt", "h_msm", "witness_msm", "finish")
 
 
 @dataclass
@@ -113,7 +115,7 @@ class Benchmark:
         median = statistics.median_low(seconds for seconds, _ in runs)
         timings = next(proofs[0].timings for seconds, proofs in runs if seconds == median)
         assert timings is not None
-        self._figures.stages_s = {k: v for k, v in asdict(timings).items() if k != "device"}
+        self._figures.stages_s = {stage: getattr(timings, stage) for stage in _STAGES}
         return median
 
     def _time(

@@ -1,13 +1,13 @@
 """The accounts of the one host memory budget."""
 
-from pysupraseal._engine.circuits import Circuit, Evictions, OpenCircuit
 from pysupraseal._engine.job import Priority
+from pysupraseal._engine.open_params import Evictions, OpenParams, ParamsFile
 from pysupraseal._engine.task import Task
 from pysupraseal.errors import OutOfMemoryError
 
 MOST_HELD_BACK = 1 << 30
 # Parameters that are resident on a GPU cost no host memory, but each holds a file open.
-MOST_IDLE_CIRCUITS = 16
+MOST_IDLE_FILES = 16
 
 
 class Budget:
@@ -17,11 +17,11 @@ class Budget:
         self.total = total
         self.in_flight_bytes = 0
         self.evictions = Evictions()
-        self._open: dict[Circuit, OpenCircuit] = {}  # the last used is last
+        self._open: dict[ParamsFile, OpenParams] = {}  # the last used is last
 
     @property
     def params_bytes(self) -> int:
-        return sum(circuit.host_bytes for circuit in self._open)
+        return sum(file.host_bytes for file in self._open)
 
     def _limit(self, priority: Priority) -> int:
         held_back = min(MOST_HELD_BACK, self.total // 8)
@@ -29,29 +29,29 @@ class Budget:
 
     def refusal(self, task: Task) -> OutOfMemoryError:
         return OutOfMemoryError(
-            f"one partition needs {task.circuit.host_bytes} bytes of host memory for its "
+            f"one partition needs {task.file.host_bytes} bytes of host memory for its "
             f"parameters and {task.buffer_bytes} for its buffers, and the budget of {self.total} "
             f"leaves {self._limit(task.priority)} for a job of its priority"
         )
 
     def could_ever_admit(self, task: Task) -> bool:
-        return task.circuit.host_bytes + task.buffer_bytes <= self._limit(task.priority)
+        return task.file.host_bytes + task.buffer_bytes <= self._limit(task.priority)
 
     def admit(self, task: Task) -> bool:
         """Evicts idle parameters only if that makes enough room."""
-        needed = task.buffer_bytes + (0 if task.circuit in self._open else task.circuit.host_bytes)
+        needed = task.buffer_bytes + (0 if task.file in self._open else task.file.host_bytes)
         short = self.params_bytes + self.in_flight_bytes + needed - self._limit(task.priority)
-        idle = [key for key, each in self._open.items() if not each.users and key != task.circuit]
-        if short > sum(circuit.host_bytes for circuit in idle):
+        idle = [key for key, each in self._open.items() if not each.users and key != task.file]
+        if short > sum(file.host_bytes for file in idle):
             return False
-        for place, circuit in enumerate(idle):
-            if (short > 0 and circuit.host_bytes) or len(idle) - place > MOST_IDLE_CIRCUITS:
-                short -= circuit.host_bytes
-                self.evictions.add(self._open.pop(circuit))
+        for place, file in enumerate(idle):
+            if (short > 0 and file.host_bytes) or len(idle) - place > MOST_IDLE_FILES:
+                short -= file.host_bytes
+                self.evictions.add(self._open.pop(file))
                 task.needs_evictions = True
 
-        task.opened = self._open.pop(task.circuit, None) or OpenCircuit(task.circuit)
-        self._open[task.circuit] = task.opened
+        task.opened = self._open.pop(task.file, None) or OpenParams(task.file)
+        self._open[task.file] = task.opened
         task.opened.users += 1
         task.held_bytes = task.buffer_bytes
         self.in_flight_bytes += task.held_bytes

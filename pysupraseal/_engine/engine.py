@@ -11,12 +11,14 @@ from concurrent.futures import Future, wait
 from typing import Any, Self, TextIO
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.circuit import Circuit, as_circuit
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._devices import Target
 from pysupraseal._engine.budget import Budget
-from pysupraseal._engine.circuits import Circuit, identity_of
 from pysupraseal._engine.footprint import params_bytes
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.lanes import make_lanes
+from pysupraseal._engine.open_params import ParamsFile, identity_of
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Scheduler
@@ -98,22 +100,27 @@ class Engine:
         params: Params | AnyPath,
         partitions: Iterable[Partition],
         *,
+        circuit: Circuit | None = None,
         priority: Priority = Priority.NORMAL,
         name: str | None = None,
     ) -> Job:
         """Queues a job. A partition is an Assignment, or a callable that makes one in Buffers.
 
+        With a circuit, a partition is a Witness, or a callable that returns one.
         A callable runs on a thread of the engine, and again if its proof has to be retried.
         """
         if not isinstance(priority, Priority):
             raise ArgumentError(f"priority is {priority!r}; give a Priority")
         if not isinstance(name, str | None):
             raise ArgumentError(f"name must be text, not {type(name).__name__}")
-        return self._enqueue(params, _as_partitions(partitions), priority, name)
+        sources = _as_partitions(partitions, Assignment if circuit is None else Witness)
+        return self._enqueue(
+            params, sources, None if circuit is None else as_circuit(circuit), priority, name
+        )
 
     def preload(self, params: Params | AnyPath) -> None:
         """Loads and checks parameters now. They stay until they are idle and room is needed."""
-        job = self._enqueue(params, [], Priority.NORMAL, None)
+        job = self._enqueue(params, [], None, Priority.NORMAL, None)
         try:
             job.result()
         finally:
@@ -173,17 +180,24 @@ class Engine:
         self,
         params: Params | AnyPath,
         sources: list[Partition],
+        circuit: Circuit | None,
         priority: Priority,
         name: str | None,
     ) -> Job:
         # Read again, since the file may have changed since the caller's Params was made.
         facts = Params(params.path if isinstance(params, Params) else params)
+        if circuit:
+            circuit._check_fits(facts)
         targets = (lane.target for lane in self._scheduler.lanes)
-        circuit = Circuit(facts, identity_of(facts), params_bytes(facts, targets, self._vram_limit))
+        file = ParamsFile(
+            facts, identity_of(facts), params_bytes(facts, targets, self._vram_limit), params
+        )
         serial = next(self._serials)
         job = Job(str(serial) if name is None else name, priority, len(sources))
-        tasks = [Task(job, serial, index, circuit, source) for index, source in enumerate(sources)]
-        tasks = tasks or [Task(job, serial, 0, circuit, None)]
+        tasks = [
+            Task(job, serial, index, file, source, circuit) for index, source in enumerate(sources)
+        ]
+        tasks = tasks or [Task(job, serial, 0, file, None)]
         for task in tasks:
             if not self._scheduler.budget.could_ever_admit(task):
                 raise self._scheduler.budget.refusal(task)
@@ -227,15 +241,16 @@ def _vram_limit(given: int | str | None) -> int | None:
     return None if setting in ("", "0") else parse_size("PYSUPRASEAL_VRAM_LIMIT", setting)
 
 
-def _as_partitions(partitions: Any) -> list[Partition]:
+def _as_partitions(partitions: Any, kind: type) -> list[Partition]:
     if not isinstance(partitions, Iterable):
         raise ArgumentError(f"partitions must be a list, not {type(partitions).__name__}")
     listed = list(itertools.islice(partitions, MOST_PARTITIONS + 1))
     if not 1 <= len(listed) <= MOST_PARTITIONS:
         raise ArgumentError(f"a job has from 1 to {MOST_PARTITIONS} partitions")
     for index, partition in enumerate(listed):
-        if not (isinstance(partition, Assignment) or callable(partition)):
+        if not (isinstance(partition, kind) or callable(partition)):
             raise ArgumentError(
-                f"partition {index} is {type(partition).__name__}; give an Assignment or a callable"
+                f"partition {index} is {type(partition).__name__}; give an Assignment or a "
+                "callable, or with circuit=, a Witness or a callable"
             )
     return listed

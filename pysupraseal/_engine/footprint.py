@@ -25,6 +25,11 @@ def aux_bytes(params: Params) -> int:
     return pooled_count(params.aux_count) * SCALAR_BYTES
 
 
+def witness_bytes(params: Params) -> int:
+    """The most that a packed witness takes, which is when no value is 0 or 1."""
+    return (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
+
+
 def params_bytes(params: Params, targets: Iterable[Target], vram_limit: int | None) -> int:
     """An upper bound, from the library's memory plan, provided that a GPU is not shared."""
     bases = params.file_bytes - params.trailing_bytes
@@ -35,5 +40,5 @@ def params_bytes(params: Params, targets: Iterable[Target], vram_limit: int | No
         workspace = 7 * vector + 160 * min(24 * terms, _MIB) + _MIB
         return bases + min(workspace, vram_limit or workspace)
     smallest = min(each.memory_bytes for each in (device, *others))
-    budget = min((smallest - 1024 * _MIB) * 15 // 16, vram_limit or smallest)
+    budget = min(smallest - 1024 * _MIB, vram_limit or smallest) * 15 // 16
     return 0 if bases + vector * 9 // 4 + 2 * _MIB <= budget else bases

@@ -99,13 +99,13 @@ class Scheduler:
         return sorted((task for task in self.admitted if task.stage is Stage.READY), key=_ORDER)
 
     def _lanes_for(self, task: Task) -> list[Lane]:
-        return ranked(self.lanes, task.priority, task.circuit, task.earlier and task.earlier.lane)
+        return ranked(self.lanes, task.priority, task.file, task.earlier and task.earlier.lane)
 
     def _assign_workers(self, moves: Moves) -> None:
         for task in self._ready():
             for lane in self._lanes_for(task):
                 if (slot := lane.free_slot(task.priority)) is not None:
-                    task.lane, task.slot, lane.last_params = lane, slot, task.circuit
+                    task.lane, task.slot, lane.last_params = lane, slot, task.file
                     self.move(task, Stage.START)
                     lane.busy_slots.add(slot)
                     moves.prove.append(task)
@@ -134,7 +134,7 @@ class Scheduler:
             if callable(task.source):
                 self.move(task, Stage.PRODUCE)
             lane = self._lanes_for(task)[0]
-            lane.last_params = lane.last_params or task.circuit
+            lane.last_params = lane.last_params or task.file
             moves.prepare.append((task, lane))
         if taken:
             self.waiting = [task for task in self.waiting if task not in taken]

@@ -4,6 +4,8 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "groth16_cuda.h":
+    ctypedef bint c_bool "bool"
+
     enum:
         G16_ABI_VERSION
 
@@ -61,6 +63,9 @@ cdef extern from "groth16_cuda.h":
     ctypedef struct g16_start_options:
         void *mutex
         int gpu
+        c_bool urgent
+        c_bool (*cancelled)(void *) noexcept nogil
+        void *context
 
     ctypedef struct g16_device_info:
         char[256] name
@@ -84,7 +89,7 @@ cdef extern from "groth16_cuda.h":
         bint done
 
     ctypedef struct g16_timings:
-        double wait, upload, ntt, h_msm, witness_msm, finish
+        double wait, upload, evaluate, ntt, h_msm, witness_msm, finish, kernels_ended
         int device
 
 
@@ -102,7 +107,7 @@ cdef struct Functions:
     void (*destroy_mutex)(void *) noexcept nogil
     g16_error (*start)(
         const g16_assignment *, size_t, const g16_scalar *, const g16_scalar *, const g16_srs *,
-        void *, int, void **
+        const g16_start_options *, void **
     ) noexcept nogil
     g16_error (*start_witnesses)(
         void *, const g16_witness *, size_t, const g16_scalar *, const g16_scalar *,

@@ -15,8 +15,6 @@ from pysupraseal import errors
 
 
 cdef extern from "groth16_cuda.h":
-    ctypedef bint c_bool "bool"
-
     ctypedef struct g16_matrix:
         const uint32_t *row_ends
         const uint32_t *columns
@@ -37,7 +35,7 @@ cdef extern from "groth16_cuda.h":
     ctypedef struct g16_setup_options:
         int backend
         int gpu
-        c_bool (*write)(void *, const void *, size_t) noexcept nogil
+        abi.c_bool (*write)(void *, const void *, size_t) noexcept nogil
         void *context
 
 
@@ -72,7 +70,7 @@ cdef class Sink:
     cdef object write, failure
 
 
-cdef c_bool deliver(void *context, const void *data, size_t count) noexcept with gil:
+cdef abi.c_bool deliver(void *context, const void *data, size_t count) noexcept with gil:
     cdef Sink sink = <Sink>context
     try:
         # Released, so that a traceback cannot reach the library's buffer after it is freed.

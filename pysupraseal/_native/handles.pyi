@@ -1,4 +1,5 @@
 import ctypes
+from collections.abc import Callable
 from typing import Literal, TypeAlias, TypedDict, final, type_check_only
 
 from pysupraseal._assignment import Assignment
@@ -14,10 +15,12 @@ ABI_VERSION: int
 class _Timings(TypedDict):
     wait: float
     upload: float
+    evaluate: float
     ntt: float
     h_msm: float
     witness_msm: float
     finish: float
+    kernels_ended: float
     device: int
 
 @final
@@ -39,6 +42,12 @@ class Mutex:
     def __init__(self, library: Library) -> None: ...
 
 @final
+class StartOptions:
+    def __init__(
+        self, mutex: Mutex | None, gpu: int, urgent: bool, poll: Callable[[], None] | None
+    ) -> None: ...
+
+@final
 class Srs:
     def __init__(
         self,
@@ -54,7 +63,7 @@ class Srs:
         """Bytes loaded, bytes in all, and whether the load is done."""
 
     def start(
-        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, mutex: Mutex | None, gpu: int
+        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, options: StartOptions
     ) -> Pending: ...
     def start_witnesses(
         self,
@@ -62,8 +71,7 @@ class Srs:
         witnesses: tuple[Packed, ...],
         r: Limbs,
         s: Limbs,
-        mutex: Mutex | None,
-        gpu: int,
+        options: StartOptions,
     ) -> Pending: ...
 
 @final

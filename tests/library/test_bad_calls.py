@@ -6,19 +6,12 @@ import operator
 import numpy as np
 import pytest
 
-from pysupraseal._scalars import MODULUS
 from pysupraseal._synthetic import Witness
 from support.c_abi import ARGUMENT, ASSIGNMENT, NO_DEVICE, RefusedError, expected, pack
 from support.probe import TARGETS, section_sizes
+from support.refusals import NOT_A_SCALAR, refused
 
 CPU = TARGETS["cpu"]
-NOT_A_SCALAR = np.frombuffer(MODULUS.to_bytes(32, "little"), np.uint64)
-
-
-def refused(code, pattern, function, *arguments, **options):
-    with pytest.raises(RefusedError, match=pattern) as caught:
-        function(*arguments, **options)
-    assert caught.value.code == code
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from pysupraseal import MODULUS, VerifyingKey, to_scalars, verify
-from support.c_abi import ARGUMENT, DEVICE, MEMORY, NO_DEVICE, RefusedError
-from support.circuit_abi import CANCELLED, CIRCUIT, WRITE, LentCircuit, LentWitness
+from support.c_abi import ARGUMENT, CANCELLED, DEVICE, MEMORY, NO_DEVICE, RefusedError
+from support.circuit_abi import CIRCUIT, WRITE, LentCircuit, LentWitness
 from support.probe import TARGETS
 from support.refusals import NOT_A_SCALAR, refused
 from support.row_systems import parameters, random_system, short_rows, with_input_rows

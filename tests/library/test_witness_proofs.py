@@ -61,6 +61,37 @@ def test_witnesses_of_one_kind(target, system, tmp_path):
         assert circuit.prove(srs, LentWitness(system)) == [prove_from_vectors(target, srs, system)]
 
 
+def test_every_layout_from_the_least_memory_up(target, path):
+    """On the host, with streamed matrices and two or three vectors, and with resident ones."""
+    witness = LentWitness(SYSTEM)
+    least = target.plan([3, 63, 140, 140, 140, 140]).least_budget
+    with LentCircuit(SYSTEM, block_rows=(7, 20)).on(target) as circuit:
+        with target.open(path) as srs:
+            right = [prove_from_vectors(target, srs, SYSTEM)]
+        for extra in (*range(0, 24_000, 1000), *range(24_000, 140_000, 9000)):
+            with target.open(path, limit=(least + extra) * 16 // 15) as srs:
+                assert circuit.prove(srs, witness) == right, extra
+
+
+def test_matrices_stay_on_the_device_until_something_overwrites_them(emulated, path):
+    def uploads_of(circuit):
+        before = emulated.library.c.emulated_uploaded_bytes()
+        assert circuit.prove(srs, LentWitness(SYSTEM)) == right
+        return emulated.library.c.emulated_uploaded_bytes() - before
+
+    with (
+        emulated.open(path) as srs,
+        LentCircuit(SYSTEM).on(emulated) as one,
+        LentCircuit(SYSTEM, block_rows=(9,)).on(emulated) as other,
+    ):
+        right = [prove_from_vectors(emulated, srs, SYSTEM)]
+        cold, warm = uploads_of(one), uploads_of(one)
+        assert warm < cold / 2
+        assert uploads_of(other) >= cold == uploads_of(one)
+        prove_from_vectors(emulated, srs, SYSTEM)
+        assert (uploads_of(one), uploads_of(one)) == (cold, warm)
+
+
 def test_an_unsatisfied_witness_is_named_with_its_constraint(target, path):
     in_c = max(column for column, _ in SYSTEM.rows[50][2]) - len(SYSTEM.inputs)
     spoiled, good = SYSTEM.with_aux(in_c, 12345), LentWitness(SYSTEM)

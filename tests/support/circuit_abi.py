@@ -9,9 +9,9 @@ from itertools import accumulate, cycle
 import numpy as np
 
 from pysupraseal import from_scalars, to_scalars
-from support.c_abi import Assignment, Density, Status, _blinding
+from support.c_abi import Assignment, Density, StartOptions, Status, _blinding
 
-CANCELLED, CIRCUIT, UNSATISFIED = 8, 9, 10
+CIRCUIT, UNSATISFIED = 9, 10
 WRITE = ctypes.CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
 
 
@@ -45,16 +45,6 @@ class PackedWitness(ctypes.Structure):
         *((name, c_size_t) for name in ("input_count", "aux_count")),
         *((name, c_void_p) for name in ("ones", "others", "other_values")),
         ("other_count", c_size_t),
-    )
-
-
-class StartOptions(ctypes.Structure):
-    _fields_ = (
-        ("mutex", c_void_p),
-        ("gpu", c_int),
-        ("urgent", c_bool),
-        *((name, c_void_p) for name in ("cancelled", "context")),
-        ("reserved", c_uint64 * 8),
     )
 
 

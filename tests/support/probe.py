@@ -16,8 +16,7 @@ class Setup(ctypes.Structure):
         ("backend", c_int),
         ("gpu", c_int),
         ("scratch_bytes", c_size_t),
-        *((name, c_uint32) for name in ("windows", "tile_entries", "ntt_tile_bits")),
-        *((name, c_uint32) for name in ("most_batch", "most_uncut_batch")),
+        *((name, c_uint32) for name in ("windows", "tile_entries", "ntt_tile_bits", "most_batch")),
         ("affine", c_int),
         ("seconds", c_double),
     )
@@ -55,6 +54,7 @@ def load(name):
         library.declare("emulated_fail_after", c_long, c_long)
         library.declare("emulated_used_bytes", c_long, c_int)
         library.declare("emulated_uploaded_bytes", c_long)
+        library.declare("emulated_on_launch", None, c_void_p)
         library.declare("emulated_damage", None, c_size_t)
     return library
 

@@ -25,19 +25,20 @@ def identity_of(params: Params) -> Identity:
 
 
 @dataclass(frozen=True)
-class Circuit:
+class ParamsFile:
     """One version of a parameter file, and the host memory that it takes when open."""
 
     params: Params = field(compare=False)
     identity: Identity
     host_bytes: int = field(compare=False)
+    given: object = field(compare=False)  # what `setup` returns may own a temporary file
 
 
 @dataclass(eq=False)
-class OpenCircuit:
+class OpenParams:
     """One prover serves every device, so that they share one host copy of streamed bases."""
 
-    circuit: Circuit
+    file: ParamsFile
     users: int = 0
     _prover: Prover | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -45,7 +46,7 @@ class OpenCircuit:
     def prover(self, open_prover: OpenProver, first_target: Target) -> Prover:
         with self._lock:
             if self._prover is None:
-                self._prover = open_prover(self.circuit.params, first_target)
+                self._prover = open_prover(self.file.params, first_target)
             return self._prover
 
     def close(self) -> None:
@@ -57,11 +58,11 @@ class Evictions:
     """Freeing pinned memory takes seconds, so it is left to the threads that need the room."""
 
     def __init__(self) -> None:
-        self._waiting: deque[OpenCircuit] = deque()
+        self._waiting: deque[OpenParams] = deque()
         self._lock = threading.Lock()
 
-    def add(self, circuit: OpenCircuit) -> None:
-        self._waiting.append(circuit)
+    def add(self, file: OpenParams) -> None:
+        self._waiting.append(file)
 
     def complete(self) -> None:
         with self._lock:
