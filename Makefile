@@ -1,10 +1,14 @@
 # make demo       install everything into .venv, and prove
 # make lib        build/libgroth16_cuda.so and .a alone
+# make filecoin   build/pysupraseal-filecoin, which pysupraseal.filecoin runs; needs Rust
 # make test       the tests, on every back end that this machine has
 # make test-gpu   the same, then compute-sanitizer; fails without a GPU
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
 # make test-peers circom's circuits, snarkjs's verifier and bellperson's setup; needs node and Rust
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
+# make test-filecoin      both PoSts from vanilla proofs, through pysupraseal.filecoin
+# make test-filecoin-all  PoRep and SnapDeals too
+# make bench-filecoin     witnesses beside bellperson's synthesis, and at 32 GiB
 # make bench      the benchmarks, saved and compared with the last saved run
 # make bench-cpu  the CPU back end beside bellperson's own prover
 # make peer       the published supraseal-c2 as build/libsupraseal_c2.so
@@ -36,7 +40,7 @@ NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*p
   rust/*/*/*.c)
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
-  lint format clean
+  filecoin test-filecoin test-filecoin-all bench-filecoin rust-programs lint format clean
 
 venv: $(INSTALLED)
 
@@ -47,6 +51,12 @@ $(INSTALLED): pyproject.toml setup.py $(wildcard include/*.h pysupraseal/_native
 
 demo: lib venv
 	$(BUILT) $(BIN)/pysupraseal demo
+
+# Renamed into place, since a daemon may be running the old one.
+filecoin: lib
+	$(RUST) filecoin
+	install $(RUST_PROGRAMS)/pysupraseal-filecoin $(BUILD)/pysupraseal-filecoin.new
+	mv $(BUILD)/pysupraseal-filecoin.new $(BUILD)/pysupraseal-filecoin
 
 test: test-libraries venv
 	$(BUILT) $(BIN)/python -m pytest $(PYTEST_FLAGS)
@@ -69,6 +79,16 @@ $(BUILD)/node/installed: tests/interop/package.json tests/interop/package-lock.j
 	install -D -m 644 -t $(@D) $^
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
+
+rust-programs: filecoin
+	$(RUST) programs
+
+test-filecoin: FILECOIN_TESTS := tests/filecoin -m "not large"
+test-filecoin-all: FILECOIN_TESTS := tests/filecoin
+bench-filecoin: FILECOIN_TESTS := tests/benchmarks/filecoin -s
+test-filecoin test-filecoin-all bench-filecoin: rust-programs venv
+	PATH="$(RUST_PROGRAMS):$$PATH" PYSUPRASEAL_FILECOIN=$(abspath $(BUILD))/pysupraseal-filecoin \
+	  $(BUILT) $(BIN)/python -m pytest $(FILECOIN_TESTS) $(PYTEST_FLAGS)
 
 test-seal bench-cpu: lib
 	$(RUST) $@

@@ -11,6 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 LIBRARY = "libgroth16_cuda.so"
 HEADER = "include/groth16_cuda.h"
+FILECOIN = Path("build/pysupraseal-filecoin")  # there only after `make filecoin`, which needs Rust
 MODULES = ["circuits", "fr", "handles", "sparse"]
 WARNINGS = ["-Wall", "-Wextra", *(["-Werror"] if os.environ.get("WERROR") else [])]
 
@@ -36,7 +37,7 @@ class BuildWithLibrary(build_ext):
             return
         folder = Path(self.build_temp, "library")
         make_library(folder)
-        for source in (folder / LIBRARY, Path(HEADER)):
+        for source in (folder / LIBRARY, Path(HEADER), *filter(Path.exists, [FILECOIN])):
             self.copy_file(source, Path(self.build_lib, "pysupraseal", source.name))
 
 

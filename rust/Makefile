@@ -1,5 +1,5 @@
-# Tests of the supraseal-c2 drop-in. They link the archives of `make lib`, and run on the back end
-# that PYSUPRASEAL_BACKEND names.
+# The Filecoin component, and the tests of the supraseal-c2 drop-in. Those link the archives of
+# `make lib`, and run on the back end that PYSUPRASEAL_BACKEND names.
 
 PYSUPRASEAL_LIB_DIR ?= ../build
 override PYSUPRASEAL_LIB_DIR := $(abspath $(PYSUPRASEAL_LIB_DIR))
@@ -15,7 +15,7 @@ PORTABLE ?= target/portable
 CURIO := --manifest-path supraseal-c2-curio/Cargo.toml
 
 .NOTPARALLEL:
-.PHONY: test test-staticlib test-seal bench-cpu programs native-programs portable lint
+.PHONY: filecoin test test-staticlib test-seal bench-cpu programs native-programs portable lint
 
 test: programs test-staticlib
 	$(CARGO) test $(FLAGS) --test drop_in
@@ -35,6 +35,10 @@ bench-cpu: programs
 
 programs: native-programs
 	$(CARGO) build $(FLAGS)
+
+# Chosen by --bin: with -p, Cargo would compile Filecoin's crates again with fewer features.
+filecoin:
+	$(CARGO) build $(FLAGS) --bin pysupraseal-filecoin
 
 native-programs:
 	$(CARGO) build $(FLAGS) -p native-prover

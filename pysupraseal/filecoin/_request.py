@@ -123,7 +123,7 @@ class Request:
         folder: AnyPath | None,
         cancelled: Cancelled,
     ) -> Self:
-        command = {"command": "check", "kind": kind, "fields": fields}
+        command: dict[str, object] = {"command": "check", "kind": kind, "fields": fields}
         if kind != Kind.POREP:
             command["registered_proof"] = as_number("registered_proof", registered_proof)
         payload, folder = as_vanilla_proofs(vanilla_proofs), parameter_folder(folder)

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use filecoin_proofs::parameters::{window_post_public_params, winning_post_public_params};
 use filecoin_proofs::{
     as_safe_commitment, single_partition_vanilla_proofs, verify_window_post, verify_winning_post,
@@ -12,6 +12,7 @@ use filecoin_proofs::{
 use serde::{Deserialize, Serialize};
 use storage_proofs_core::api_version::ApiVersion;
 use storage_proofs_core::compound_proof::CompoundProof;
+use storage_proofs_core::merkle::MerkleProofTrait;
 use storage_proofs_core::sector::SectorId;
 use storage_proofs_post::fallback::{
     FallbackPoStCircuit, FallbackPoStCompound, PublicInputs, PublicParams, PublicSector,
@@ -81,6 +82,20 @@ fn check_counts(config: &PoStConfig, fields: &Fields, sectors: usize) -> Result<
     Ok(())
 }
 
+/// What the crates' own verification leaves out.
+fn check_shape<Tree: Shape>(config: &PoStConfig, proof: &FallbackPoStSectorProof<Tree>) -> Result<()> {
+    let [sector] = &proof.vanilla_proof.sectors[..] else {
+        bail!("it is not of one sector");
+    };
+    let (found, needed) = (sector.inclusion_proofs.len(), config.challenge_count);
+    ensure!(found == needed, "it answers {found} challenges, not {needed}");
+    ensure!(
+        sector.comm_r_last == sector.inclusion_proofs[0].root(),
+        "its comm_r_last is not the root of its paths"
+    );
+    Ok(())
+}
+
 pub struct Post<Tree>(PhantomData<Tree>);
 
 impl<Tree: Shape> Scheme for Post<Tree> {
@@ -100,11 +115,7 @@ impl<Tree: Shape> Scheme for Post<Tree> {
         check_counts(&config, fields, vanilla.len())?;
         let proofs: Vec<FallbackPoStSectorProof<Tree>> = decode_each(vanilla)?;
         for (index, proof) in proofs.iter().enumerate() {
-            ensure!(
-                matches!(&proof.vanilla_proof.sectors[..], [sector] if sector.inclusion_proofs.len() == config.challenge_count),
-                "vanilla proof {index} is not of one sector with {} challenges",
-                config.challenge_count
-            );
+            check_shape(&config, proof).with_context(|| format!("vanilla proof {index}"))?;
         }
         ensure!(
             proofs

@@ -1,0 +1,72 @@
+import shutil
+
+import pytest
+
+from pysupraseal import ArgumentError, Engine, ParamsError
+from pysupraseal._params import file_digest
+from pysupraseal.filecoin import Kind, Parameters, _parameters
+from pysupraseal.filecoin._kind import SECTOR_SIZES
+from support.filecoin import request_for
+from support.process import command
+
+
+def test_every_kind_and_size_has_published_files_of_its_own():
+    names = {Parameters(kind, size).circuit_id for kind in Kind for size in SECTOR_SIZES}
+    assert len(names) == 20
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending"),
+    [
+        ("porep", "8-8-0-sha256_hasher-82a357d2"),
+        ("window-post", "8-8-0-0377ded6"),
+        ("winning-post", "8-8-0-559e581f"),
+        ("snap-deals", "8-8-0-3b7f44a9"),
+    ],
+)
+def test_the_files_are_under_the_usual_variable(kind, ending, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIL_PROOFS_PARAMETER_CACHE", str(tmp_path))
+    files = Parameters(kind, "32GiB")
+    assert files == Parameters(Kind(kind), 32 << 30, tmp_path)
+    assert ending in files.circuit_id
+    assert files.params_path == tmp_path / f"{files.circuit_id}.params"
+    assert files.vk_path == tmp_path / f"{files.circuit_id}.vk"
+    with pytest.raises(ParamsError, match=f"{files.circuit_id}.params is missing.*params 32GiB"):
+        files.require()
+
+
+@pytest.mark.parametrize(("kind", "size"), [("seal", "2KiB"), ("porep", "4KiB"), (None, 2048)])
+def test_an_unknown_kind_or_size_is_refused(kind, size):
+    with pytest.raises(ArgumentError, match="give one of"):
+        Parameters(kind, size)
+
+
+def test_digests_are_compared_with_the_published_ones(folder, monkeypatch):
+    files, told = Parameters("window-post", "2KiB", folder), []
+    wrong = files.mismatched_files(progress=lambda *counts: told.append(counts))
+    assert wrong == [files.params_path, files.vk_path]
+    assert told[-1] == (files.params_path.stat().st_size,) * 2
+
+    params, key = files._files()
+    pretended = params._replace(digest=file_digest(files.params_path)), key
+    monkeypatch.setitem(_parameters._published, (files.kind, 2048), pretended)
+    assert files.mismatched_files() == [files.vk_path]
+
+
+def test_verifying_follows_the_key_file(folder, best_device, tmp_path):
+    copy, other = shutil.copytree(folder, tmp_path / "copy"), tmp_path / "other"
+    request = request_for("window-post", copy)
+    with Engine(devices=best_device) as engine:
+        proof = request.submit(engine).result()
+    assert request.verify(proof)
+
+    key = request.parameters.vk_path
+    command("filecoin", "samples", other, "--kind", "window-post", "--device", best_device)
+    (other / key.name).replace(key)
+    assert not request.verify(proof)
+    key.write_bytes(b"short")
+    with pytest.raises(ParamsError, match=f"cannot verify with {key}"):
+        request.verify(proof)
+    key.unlink()
+    with pytest.raises(ParamsError, match=r"\.vk is missing"):
+        request.verify(proof)
