@@ -83,12 +83,18 @@ fn check_counts(config: &PoStConfig, fields: &Fields, sectors: usize) -> Result<
 }
 
 /// What the crates' own verification leaves out.
-fn check_shape<Tree: Shape>(config: &PoStConfig, proof: &FallbackPoStSectorProof<Tree>) -> Result<()> {
+fn check_shape<Tree: Shape>(
+    config: &PoStConfig,
+    proof: &FallbackPoStSectorProof<Tree>,
+) -> Result<()> {
     let [sector] = &proof.vanilla_proof.sectors[..] else {
         bail!("it is not of one sector");
     };
     let (found, needed) = (sector.inclusion_proofs.len(), config.challenge_count);
-    ensure!(found == needed, "it answers {found} challenges, not {needed}");
+    ensure!(
+        found == needed,
+        "it answers {found} challenges, not {needed}"
+    );
     ensure!(
         sector.comm_r_last == sector.inclusion_proofs[0].root(),
         "its comm_r_last is not the root of its paths"
