@@ -1,4 +1,4 @@
-"""A PoRep's witness, with the Poseidon constants ready. `make bench-filecoin` runs these."""
+"""Witnesses, with the Poseidon constants ready. `make bench-filecoin` runs these."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import pytest
 
 from pysupraseal.filecoin import _workers
 from support.filecoin import bellperson, request_for, worker_ids
-from support.made_up_porep import made_up_request
+from support.made_up_requests import made_up_request
 
 ROUNDS = 5
 
@@ -57,8 +57,11 @@ def test_2_kib_beside_bellperson(benchmark, tmp_path):
     print(benchmark.extra_info)
 
 
-def test_32_gib(benchmark):
-    request = made_up_request()
-    request.witness(0)
-    assert len(measure(benchmark, request, 2)) == 328 + 130_169_893
+@pytest.mark.parametrize(
+    ("kind", "values", "rounds"),
+    [("porep", 130_170_221, 1), ("window-post", 126_928_216, 1), ("winning-post", 375_343, ROUNDS)],
+)
+def test_32_gib(benchmark, kind, values, rounds):
+    made_up_request("winning-post").witness(0)
+    assert len(measure(benchmark, made_up_request(kind), rounds)) == values
     print(benchmark.extra_info)
