@@ -3,7 +3,15 @@
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit import Circuit, Witness, setup
 from pysupraseal._devices import Device, devices
-from pysupraseal._engine import Buffers, DeviceStats, Engine, EngineStats, Job, Priority
+from pysupraseal._engine import (
+    Buffers,
+    DeviceStats,
+    Engine,
+    EngineStats,
+    Job,
+    ParamsStats,
+    Priority,
+)
 from pysupraseal._library import library_path
 from pysupraseal._params import Params
 from pysupraseal._pool import PinnedPool
@@ -58,6 +66,7 @@ __all__ = [
     "OutOfMemoryError",
     "Params",
     "ParamsError",
+    "ParamsStats",
     "PendingProof",
     "PinnedPool",
     "Priority",

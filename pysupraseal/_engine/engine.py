@@ -2,6 +2,7 @@
 
 import atexit
 import itertools
+import math
 import os
 import threading
 import time
@@ -24,9 +25,9 @@ from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Scheduler
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Stage, Task
-from pysupraseal._files import AnyPath
+from pysupraseal._files import AnyPath, as_path
 from pysupraseal._host import available_memory
-from pysupraseal._params import Params
+from pysupraseal._params import Params, Progress
 from pysupraseal._pool import PinnedPool
 from pysupraseal._prover import Prover, idle_option
 from pysupraseal._sizes import parse_size
@@ -114,17 +115,41 @@ class Engine:
         if not isinstance(name, str | None):
             raise ArgumentError(f"name must be text, not {type(name).__name__}")
         sources = _as_partitions(partitions, Assignment if circuit is None else Witness)
-        return self._enqueue(
-            params, sources, None if circuit is None else as_circuit(circuit), priority, name
+        circuit = None if circuit is None else as_circuit(circuit)
+        file, serial = self._describe(params), next(self._serials)
+        if circuit:
+            circuit._check_fits(file.params)
+        job = Job(str(serial) if name is None else name, priority, len(sources))
+        self._enqueue(
+            [Task(job, serial, index, file, each, circuit) for index, each in enumerate(sources)]
         )
+        return job
 
-    def preload(self, params: Params | AnyPath) -> None:
-        """Loads and checks parameters now. They stay until they are idle and room is needed."""
-        job = self._enqueue(params, [], None, Priority.NORMAL, None)
+    def preload(
+        self, params: Params | AnyPath, *, keep: bool = False, progress: Progress | None = None
+    ) -> None:
+        """Loads and checks parameters now, ahead of the partitions that are queued.
+
+        They stay until they are idle and room is needed, or with `keep`, until `evict`.
+        """
+        if not (progress is None or callable(progress)):
+            raise ArgumentError(f"progress must be callable, not {type(progress).__name__}")
+        job = Job("preload", Priority.CRITICAL if keep else Priority.HIGH, 0)
+        task = Task(job, next(self._serials), 0, self._describe(params), None, progress=progress)
         try:
+            self._enqueue([task], keep=keep)
             job.result()
         finally:
             job.cancel()
+
+    def evict(self, params: Params | AnyPath) -> bool:
+        """Closes parameters. False if they were not open, or a partition is using them."""
+        path = params.path if isinstance(params, Params) else as_path(params).absolute()
+        budget = self._scheduler.budget
+        with self._pipeline.changing():
+            evicted = [file for file in budget.versions_of(path) if budget.evict(file)]
+        budget.evictions.complete()
+        return bool(evicted)
 
     def stats(self) -> EngineStats:
         pipeline, scheduler = self._pipeline, self._scheduler
@@ -136,9 +161,12 @@ class Engine:
             return EngineStats(
                 uptime_seconds=time.monotonic() - self._recorder.origin,
                 devices=tuple(
-                    lane.meter.read(lane.label, lane.reserved, lane.out_because)
+                    lane.meter.read(
+                        lane.label, lane.reserved, lane.out_because, scheduler.jobs_on(lane)
+                    )
                     for lane in scheduler.lanes
                 ),
+                params=scheduler.budget.read(),
                 queues={stage.value: stages[stage] for stage in Stage},
                 completed_jobs=pipeline.counts["completed"],
                 failed_jobs=pipeline.counts["failed"],
@@ -168,48 +196,35 @@ class Engine:
         if os.getpid() == owner:  # a forked child has none of the threads that closing waits for
             self.close(cancel=True)
 
-    def _open(self, params: Params, target: Target) -> Prover:
+    def _open(self, params: Params, target: Target, kept: bool) -> Prover:
         return Prover(
             params.path,
             device=str(target),
             vram_limit=self._vram_limit,
-            idle_seconds=self._idle_seconds,
+            idle_seconds=math.inf if kept else self._idle_seconds,
         )
 
-    def _enqueue(
-        self,
-        params: Params | AnyPath,
-        sources: list[Partition],
-        circuit: Circuit | None,
-        priority: Priority,
-        name: str | None,
-    ) -> Job:
+    def _describe(self, params: Params | AnyPath) -> ParamsFile:
         # Read again, since the file may have changed since the caller's Params was made.
         facts = Params(params.path if isinstance(params, Params) else params)
-        if circuit:
-            circuit._check_fits(facts)
         targets = (lane.target for lane in self._scheduler.lanes)
-        file = ParamsFile(
-            facts, identity_of(facts), params_bytes(facts, targets, self._vram_limit), params
-        )
-        serial = next(self._serials)
-        job = Job(str(serial) if name is None else name, priority, len(sources))
-        tasks = [
-            Task(job, serial, index, file, source, circuit) for index, source in enumerate(sources)
-        ]
-        tasks = tasks or [Task(job, serial, 0, file, None)]
-        for task in tasks:
-            if not self._scheduler.budget.could_ever_admit(task):
-                raise self._scheduler.budget.refusal(task)
+        host_bytes = params_bytes(facts, targets, self._vram_limit)
+        return ParamsFile(facts, identity_of(facts), host_bytes, params)
 
+    def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
+        job, budget = tasks[0].job, self._scheduler.budget
         job.add_done_callback(self._job_ended)
         with self._pipeline.changing():
             if self._closed:
                 raise ClosedError("the engine is closed")
+            for task in tasks:
+                if not budget.could_ever_admit(task):
+                    raise budget.refusal(task)
+            if keep:
+                budget.keep(tasks[0].file)
             self._jobs.add(job)
             for task in tasks:
                 self._scheduler.add(task)
-        return job
 
     def _job_ended(self, _: Future[bytes]) -> None:
         """The change lets the scheduler drop what is left of the job."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -30,8 +31,10 @@ class Job(Future[bytes]):
         super().__init__()
         self._name, self._priority = name, priority
         self._proofs: list[Proof | None] = [None] * partitions
+        self._submitted_at = time.monotonic()
         # A Future that is marked as running refuses to be cancelled, so this one never is.
-        self._began = False
+        self._began_at: float | None = None
+        self._produce_seconds = 0.0
         self.add_done_callback(_wake_waiters_if_cancelled)
 
     def __repr__(self) -> str:
@@ -59,8 +62,18 @@ class Job(Future[bytes]):
         """For each partition; None until it is proved."""
         return [proof.timings if proof else None for proof in self._proofs]
 
+    @property
+    def queued_seconds(self) -> float:
+        """Until its first partition began, or until now."""
+        return (self._began_at or time.monotonic()) - self._submitted_at
+
+    @property
+    def produce_seconds(self) -> float:
+        """In its callables, summed over those that have ended."""
+        return self._produce_seconds
+
     def running(self) -> bool:
-        return self._began and not self.done()
+        return self._began_at is not None and not self.done()
 
     def _finish_if_complete(self) -> None:
         proofs = [proof for proof in self._proofs if proof is not None]

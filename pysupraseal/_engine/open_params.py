@@ -12,7 +12,7 @@ from pysupraseal._prover import Prover
 from pysupraseal.errors import ParamsError
 
 Identity: TypeAlias = tuple[int, int, int, int]
-OpenProver: TypeAlias = Callable[[Params, Target], Prover]
+OpenProver: TypeAlias = Callable[[Params, Target, bool], Prover]  # the last: whether it is kept
 
 
 def identity_of(params: Params) -> Identity:
@@ -40,13 +40,15 @@ class OpenParams:
 
     file: ParamsFile
     users: int = 0
+    last_used: float = 0
+    kept: bool = False
     _prover: Prover | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def prover(self, open_prover: OpenProver, first_target: Target) -> Prover:
         with self._lock:
             if self._prover is None:
-                self._prover = open_prover(self.file.params, first_target)
+                self._prover = open_prover(self.file.params, first_target, self.kept)
             return self._prover
 
     def close(self) -> None:

@@ -29,6 +29,7 @@ from pysupraseal.errors import (
     DeviceError,
     InternalError,
     OutOfMemoryError,
+    ParamsError,
     VerificationError,
 )
 
@@ -136,7 +137,7 @@ class Pipeline:
         self.pool._keep_within(room_for_pool)
         task.prover = task.opened.prover(self.open_prover, lane.target)
         if task.source is None:
-            task.prover.wait_until_loaded(progress=lambda *_: _stop_if_unwanted(task))
+            task.prover.wait_until_loaded(progress=partial(_report_load, task))
         elif not task.job.done():  # evicting and opening may have taken long
             buffers = Buffers(partial(self._take_buffer, task), task.job)
             made = task.source(buffers) if callable(task.source) else task.source
@@ -217,6 +218,8 @@ class Pipeline:
             error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
         with self.changing():
             self.scheduler.retire(task)
+            if isinstance(error, ParamsError):  # a damaged file must not pass for a loaded one
+                self.scheduler.budget.evict(task.file)
             if lane and isinstance(error, _DEVICE_FAULTS):
                 lane.count_failure(error)
             if task.is_unwanted:
@@ -231,6 +234,12 @@ class Pipeline:
 def _stop_if_unwanted(task: Task) -> None:
     if task.is_unwanted:
         raise CancelledError
+
+
+def _report_load(task: Task, done: int, total: int) -> None:
+    _stop_if_unwanted(task)
+    if task.progress:
+        task.progress(done, total)
 
 
 def _bytes_of(partition: Assignment | Witness) -> int:

@@ -44,6 +44,11 @@ class Scheduler:
         """Work that is stuck on a device which stopped answering may never end, and is left out."""
         return any(not task.abandoned for task in self.admitted)
 
+    def jobs_on(self, lane: Lane) -> tuple[str, ...]:
+        started = [task for task in self.admitted if task.stage is Stage.START]
+        started.sort(key=attrgetter("since"))
+        return tuple(dict.fromkeys(task.job.name for task in started if task.lane is lane))
+
     def add(self, task: Task) -> None:
         bisect.insort(self.waiting, task, key=_ORDER)
 
@@ -51,6 +56,8 @@ class Scheduler:
         if task.stage is Stage.START and task.lane:
             task.lane.busy_slots.discard(task.slot)
         now = time.monotonic()
+        if task.stage is Stage.PRODUCE:
+            task.job._produce_seconds += now - task.since
         self._on_move(task, stage, now)
         if stage:
             task.stage, task.since = stage, now
@@ -117,7 +124,7 @@ class Scheduler:
         for task in self.waiting:
             if callable(task.source) and task.priority in short_of_producers:
                 continue
-            if self._has_backlog(task.priority):
+            if task.source is not None and self._has_backlog(task.priority):
                 break
             if callable(task.source) and not self._has_producer(task.priority):
                 short_of_producers.add(task.priority)
@@ -125,12 +132,13 @@ class Scheduler:
             if not self.budget.admit(task):
                 if not self.is_busy:
                     error = self.budget.refusal(task)
-                    error.add_note("A device that stopped answering still holds part of it.")
+                    if self.admitted:
+                        error.add_note("A device that stopped answering still holds part of it.")
                     moves.fail[task.job] = error
                 break
             taken.add(task)
             self.admitted.add(task)
-            task.job._began = True
+            task.job._began_at = task.job._began_at or time.monotonic()
             if callable(task.source):
                 self.move(task, Stage.PRODUCE)
             lane = self._lanes_for(task)[0]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from pysupraseal._proof import Timings
 
@@ -13,6 +14,7 @@ class DeviceStats:
     device: str
     reserved: bool
     out_because: str | None
+    jobs: tuple[str, ...]  # the names of those with a partition on it
     proofs: int
     wait_seconds: float
     upload_seconds: float
@@ -24,11 +26,23 @@ class DeviceStats:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ParamsStats:
+    """A parameter file that is open."""
+
+    path: Path
+    host_bytes: int
+    kept: bool
+    users: int  # the partitions and preloads that are under way
+    idle_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class EngineStats:
     """`queues` counts the partitions in each stage. Memory is the host's, in bytes."""
 
     uptime_seconds: float
     devices: tuple[DeviceStats, ...]
+    params: tuple[ParamsStats, ...]
     queues: dict[str, int]
     completed_jobs: int
     failed_jobs: int
@@ -70,12 +84,15 @@ class Meter:
         self.first_kernel = min(self.first_kernel, began)
         self.last_kernel = max(self.last_kernel, ended)
 
-    def read(self, device: str, reserved: bool, out_because: str | None) -> DeviceStats:
+    def read(
+        self, device: str, reserved: bool, out_because: str | None, jobs: tuple[str, ...] = ()
+    ) -> DeviceStats:
         span = max(self.last_kernel - self.first_kernel, self.kernels)
         return DeviceStats(
             device=device,
             reserved=reserved,
             out_because=out_because,
+            jobs=jobs,
             proofs=self.proofs,
             wait_seconds=self.wait,
             upload_seconds=self.upload,

@@ -11,6 +11,7 @@ from pysupraseal._engine import footprint
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.open_params import OpenParams, ParamsFile
+from pysupraseal._params import Progress
 from pysupraseal._prover import Prover
 
 
@@ -41,6 +42,7 @@ class Task:
     source: Partition | None
     circuit: Circuit | None = None
     earlier: Failure | None = None
+    progress: Progress | None = None  # of the load
 
     stage: Stage = Stage.QUEUED
     since: float = field(default_factory=time.monotonic)
@@ -62,8 +64,8 @@ class Task:
         return self.job.priority
 
     @property
-    def order(self) -> tuple[int, int, int]:
-        return -self.priority, self.serial, self.index
+    def order(self) -> tuple[int, bool, int, int]:
+        return -self.priority, self.source is not None, self.serial, self.index
 
     @property
     def is_unwanted(self) -> bool:
