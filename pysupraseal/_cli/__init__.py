@@ -12,6 +12,7 @@ from pysupraseal import __version__
 from pysupraseal._cli import (
     bench,
     circuits,
+    daemon,
     demo,
     export,
     filecoin,
@@ -41,6 +42,8 @@ for command in (
     export.export,
     circuits.convert,
     filecoin.c2,
+    daemon.serve,
+    daemon.status,
     inspect.inspect,
     bench.bench,
     timeline.timeline,

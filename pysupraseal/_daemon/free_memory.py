@@ -1,0 +1,21 @@
+"""How much memory a device has free."""
+
+from pysupraseal._devices import Device
+from pysupraseal._host import available_memory
+
+
+def free_memory(device: Device) -> int:
+    """0 if the driver will not say. NVML needs no context, which would itself take memory."""
+    if device.uuid is None:
+        return available_memory()
+    import pynvml
+
+    try:
+        pynvml.nvmlInit()
+        try:
+            handle = pynvml.nvmlDeviceGetHandleByUUID(device.uuid)
+            return int(pynvml.nvmlDeviceGetMemoryInfo(handle).free)
+        finally:
+            pynvml.nvmlShutdown()
+    except pynvml.NVMLError:
+        return 0

@@ -1,0 +1,130 @@
+"""From a submission to a verified proof, and which parameters are loaded.
+
+Of its engine it uses `submit`, `preload`, `evict` and `stats`, and nothing else.
+"""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pysupraseal._circuit import Circuit
+from pysupraseal._daemon.names import CIRCUITS
+from pysupraseal._daemon.refusal import explain
+from pysupraseal._daemon.submission import Submission
+from pysupraseal._daemon.threads import Abandoned, in_thread
+from pysupraseal._engine import Engine, EngineStats, Job, Priority
+from pysupraseal._engine.stats import kernel_seconds
+from pysupraseal.errors import Error, VerificationError
+from pysupraseal.filecoin import Kind, Parameters, Request
+from pysupraseal.filecoin._worker import stop_if
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Course:
+    """How far one job has come."""
+
+    checking: bool = False
+    files: Parameters | None = None
+    in_engine: Job | None = None
+    check_wait_seconds: float = 0
+    load_seconds: float = 0
+
+    @property
+    def is_pending(self) -> bool:
+        if self.in_engine is None:
+            return not self.checking
+        return not (self.in_engine.running() or self.in_engine.done())
+
+    def seconds(self) -> dict[str, float]:
+        """By the names of AwaitProofResponse."""
+        seconds = {"queue_wait": self.check_wait_seconds, "srs_load": self.load_seconds}
+        if job := self.in_engine:
+            seconds["queue_wait"] += job.queued_seconds
+            seconds["synthesis"] = job.produce_seconds
+            seconds["gpu_compute"] = sum(kernel_seconds(each) for each in job.timings if each)
+        return seconds
+
+
+class Proving:
+    """`checkers` is how many requests of one priority have their vanilla proofs checked at once."""
+
+    def __init__(self, engine: Engine, folder: Path, checkers: int) -> None:
+        self._engine, self._folder = engine, folder
+        self._checkers = {priority: asyncio.Semaphore(checkers) for priority in Priority}
+        self._loading: defaultdict[Parameters, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # Mapping and checking a circuit takes seconds, and a device keeps it by its identity.
+        self._circuits: dict[Parameters, Circuit] = {}
+        self.catalogue = {name: Parameters(*key, folder) for name, key in CIRCUITS.items()}
+        self.paths = {name: files.params_path for name, files in self.catalogue.items()}
+
+    def stats(self) -> EngineStats:
+        return self._engine.stats()
+
+    def sizes_on_disk(self) -> dict[str, int]:
+        sizes = {}
+        for name, path in self.paths.items():
+            with suppress(OSError):
+                sizes[name] = path.stat().st_size
+        return sizes
+
+    async def prove(self, submission: Submission, name: str, course: Course) -> bytes:
+        arrived = time.monotonic()
+        async with self._checkers[submission.priority]:
+            course.checking, course.check_wait_seconds = True, time.monotonic() - arrived
+            request = await in_thread(lambda left: submission.check(self._folder, left.done))
+        course.files, checked = request.parameters, time.monotonic()
+        await in_thread(partial(self._prepare, course.files, submission.kind is Kind.WINNING_POST))
+        course.load_seconds = time.monotonic() - checked
+        course.in_engine = await in_thread(
+            partial(self._submit, request, submission.priority, name)
+        )
+        proof = await course.in_engine
+        if not await in_thread(lambda left: request.verify(proof, cancelled=left.done)):
+            raise VerificationError(
+                f"Filecoin's verifier rejects the proof: is {course.files.vk_path} the wrong key?"
+            )
+        return proof
+
+    async def preload(self, files: Parameters) -> None:
+        async with self._loading[files]:
+            await in_thread(partial(self._prepare, files, True))
+
+    async def evict(self, files: Parameters) -> bool:
+        async with self._loading[files]:
+            self._circuits.pop(files, None)
+            return await in_thread(lambda _: self._engine.evict(files.params_path))
+
+    async def warm_winning_posts(self) -> None:
+        """A failure is no reason to refuse the other kinds."""
+        present = [name for name in self.sizes_on_disk() if CIRCUITS[name][0] is Kind.WINNING_POST]
+        if not present:
+            log.warning("%s has no parameters for WinningPoSt", self._folder)
+        for name in present:
+            try:
+                await self.preload(self.catalogue[name])
+            except Error as error:
+                log.warning("cannot load %s: %s", name, explain(error))
+
+    def _prepare(self, files: Parameters, with_bases: bool, abandoned: Abandoned) -> None:
+        """Otherwise the bases load while the first witness is made."""
+        files.require()
+        self._circuits[files] = circuit = files.circuit(cancelled=abandoned.done)
+        if with_bases:
+            circuit._owner()  # checks every term, which the first proof would otherwise do
+            self._engine.preload(
+                files.params_path,
+                keep=files.kind is Kind.WINNING_POST,
+                progress=lambda *_: stop_if(abandoned.done),
+            )
+
+    def _submit(self, request: Request, priority: Priority, name: str, abandoned: Abandoned) -> Job:
+        job = request.submit(self._engine, priority=priority, name=name)
+        abandoned.add_done_callback(lambda _: job.cancel())
+        return job

@@ -1,0 +1,73 @@
+"""A SubmitProofRequest: what can be told at once, and the Request that it holds."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from grpc import StatusCode
+
+from pysupraseal._daemon.names import KINDS
+from pysupraseal._daemon.refusal import RefusalError
+from pysupraseal._daemon.schema import Message
+from pysupraseal._engine import Priority
+from pysupraseal.filecoin import Kind, Request
+from pysupraseal.filecoin._messages import COMMITMENTS
+from pysupraseal.filecoin._worker import Cancelled
+
+MOST_ID_CHARACTERS = 256
+
+
+@dataclass
+class Submission:
+    request_id: str
+    kind: Kind
+    priority: Priority
+    digest: bytes  # of all but the id and the priority
+    _message: Message
+
+    @classmethod
+    def of(cls, message: Message) -> Self:
+        if message.proof_kind not in KINDS:
+            raise _invalid(f"proof_kind is {message.proof_kind}; give one from 1 to {len(KINDS)}")
+        if not 0 <= message.priority <= max(Priority):
+            raise _invalid(f"priority is {message.priority}; give one from 0 to {max(Priority):d}")
+        if len(request_id := message.request_id) > MOST_ID_CHARACTERS:
+            raise _invalid(f"request_id is over the limit of {MOST_ID_CHARACTERS} characters")
+        kind = KINDS[message.proof_kind]
+        priority = _priority(kind, message.priority)
+        message.ClearField("request_id")
+        message.ClearField("priority")
+        digest = hashlib.sha256(message.SerializeToString(deterministic=True)).digest()
+        return cls(request_id, kind, priority, digest, message)
+
+    def check(self, folder: Path, cancelled: Cancelled) -> Request:
+        """Works once: it lets go of the payload, of which the Request has its own form."""
+        message, self._message = self._message, None
+
+        def fields(*names: str) -> dict[str, Any]:
+            given = {name: getattr(message, name) for name in names}
+            return given | {"folder": folder, "cancelled": cancelled}
+
+        if self.kind is Kind.POREP:
+            number = message.sector_number or None  # proto3 cannot tell 0 from none
+            return Request.porep(message.vanilla_proof, sector_number=number, **fields("miner_id"))
+        if self.kind is Kind.SNAP_DEALS:
+            return Request.snap_deals(**fields("vanilla_proofs", "registered_proof", *COMMITMENTS))
+        given = fields("vanilla_proofs", "registered_proof", "miner_id", "randomness")
+        if self.kind is Kind.WINNING_POST:
+            return Request.winning_post(**given)
+        return Request.window_post(partition_index=message.partition_index, **given)
+
+
+def _invalid(reason: str) -> RefusalError:
+    return RefusalError(StatusCode.INVALID_ARGUMENT, reason)
+
+
+def _priority(kind: Kind, asked: int) -> Priority:
+    """Only WinningPoSt is critical, so that nothing else can take its producers or its worker."""
+    if kind is Kind.WINNING_POST:
+        return Priority.CRITICAL
+    if asked:
+        return min(Priority(asked), Priority.HIGH)
+    return Priority.HIGH if kind is Kind.WINDOW_POST else Priority.NORMAL
