@@ -1,0 +1,88 @@
+"""`pysupraseal serve` under signals, kills and a crowd."""
+
+import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from pysupraseal.filecoin import Parameters
+from pysupraseal.filecoin._messages import as_request
+from support.daemon import Caller, in_own_process, sample
+from support.waiting import eventually
+
+
+@pytest.fixture
+def serve(scratch, folder, best_device):
+    return lambda folder=folder, **options: in_own_process(scratch, folder, best_device, **options)
+
+
+def test_sigterm_drains(serve, scratch, folder, window):
+    with serve() as (process, caller):
+        held = caller.start("Prove", submit=sample(folder, "winning-post", request_id="a\nb"))
+        eventually(lambda: "accepted" in (scratch / "log").read_text())
+        process.terminate()
+        eventually(lambda: "draining" in (scratch / "log").read_text())
+        assert caller.refusal("SubmitProof", **window).startswith(("UNAVAILABLE", "CANCELLED"))
+        assert len(held.result().result.proof) == 192
+        assert process.wait(60) == 0
+    assert not (scratch / "sock").exists()
+    assert r"job 'a\nb', winning-post: completed" in (scratch / "log").read_text()
+
+
+def test_a_second_signal_cancels(serve, scratch, folder):
+    with serve() as (process, caller):
+        long = sample(folder, "window-post-3-partitions")
+        for _ in range(30):
+            caller.submit(long)
+        process.terminate()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert "the daemon was stopped" in (scratch / "log").read_text()
+
+
+def test_a_restart_serves_after_a_kill_in_a_recording_or_a_proof(serve, scratch, folder, tmp_path):
+    files, message = Parameters("winning-post", "2KiB", folder), sample(folder, "winning-post")
+    for path in (files.params_path, files.vk_path):
+        (tmp_path / path.name).symlink_to(path)
+    with serve(tmp_path, await_ready=False):
+        eventually(lambda: list(tmp_path.glob(".*.drafts/*")))
+    assert not list(tmp_path.glob("*.circuit"))
+    with serve(tmp_path) as (_, caller):
+        caller.submit(message)
+        eventually(lambda: "GPU_START" in (scratch / "log").read_text())
+    with serve(tmp_path) as (_, caller):
+        assert as_request(message, folder).verify(caller.prove(message)["proof"])
+    assert not list(tmp_path.glob(".*.drafts"))
+
+
+def test_sixteen_mixed_clients_get_their_answers_and_memory_stays_flat(
+    serve, scratch, folder, window
+):
+    # PoSts do not read this field. It makes a request that is not freed stand out.
+    window = window | {"vanilla_proof": bytes(4 << 20)}
+    request = as_request(window, folder)
+
+    def client(turn, number):
+        own = window | {"request_id": f"{turn}-{number}"}
+        with Caller(f"unix://{scratch}/sock") as caller:
+            if number % 8 == 0:
+                assert request.verify(caller.prove(own)["proof"])
+            abandoned = caller.start("Prove", 0.02 * (number + 1), submit=own | {"priority": 1})
+            assert abandoned.code().name in ("OK", "DEADLINE_EXCEEDED")
+            assert caller.prove(own | {"vanilla_proofs": [b"junk"]})["status"] == "FAILED"
+            assert "proof_kind" in caller.refusal("Prove", submit=own | {"proof_kind": 0})
+            return caller.prove(window | {"request_id": f"shared-{turn}"})["proof"]
+
+    with serve() as (process, caller), ThreadPoolExecutor(16) as clients:
+        sizes = []
+        for turn in range(6):
+            (shared,) = set(clients.map(client, [turn] * 16, range(16)))
+            assert request.verify(shared)
+            eventually(lambda: not caller.unfinished())
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            sizes.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) >> 10)
+    print("MiB after each turn:", sizes)
+    assert min(sizes[-2:]) < max(sizes[:3]) + 64  # a turn sends 264 MiB
+    assert "Traceback" not in (scratch / "log").read_text()

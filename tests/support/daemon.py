@@ -1,0 +1,88 @@
+"""Daemons for tests, in this process or in their own, and calls to them."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+import grpc
+import pytest
+
+from pysupraseal._daemon.client import Client
+from pysupraseal._daemon.schema import as_fields
+from pysupraseal._daemon.server import running
+from pysupraseal.filecoin._messages import parse_message
+from support.waiting import eventually
+
+PATIENCE = 300
+
+
+def sample(folder, name, **changes):
+    return parse_message((folder / f"{name}.json").read_bytes()) | changes
+
+
+class Caller(Client):
+    def call(self, method, **fields):
+        return as_fields(self.start(method, PATIENCE, **fields).result())
+
+    def prove(self, message):
+        return self.call("Prove", submit=message)["result"]
+
+    def submit(self, message):
+        return self.call("SubmitProof", **message)["job_id"]
+
+    def status_of(self, job_id, timeout_ms=0):
+        return self.call("AwaitProof", job_id=job_id, timeout_ms=timeout_ms)["status"]
+
+    def refusal(self, method, **fields):
+        with pytest.raises(grpc.RpcError) as caught:
+            self.call(method, **fields)
+        return f"{caught.value.code().name}: {caught.value.details()}"
+
+    def unfinished(self):
+        queues = self.call("GetStatus")["queues"]
+        return sum(queue["pending"] + queue["in_progress"] for queue in queues)
+
+
+@contextmanager
+def in_this_process(config):
+    started, stop = Future(), threading.Event()
+
+    async def main():
+        try:
+            async with running(config) as daemon:
+                started.set_result(daemon)
+                await asyncio.to_thread(stop.wait)
+        except Exception as error:
+            started.set_exception(error)
+
+    (thread := threading.Thread(target=asyncio.run, args=[main()])).start()
+    try:
+        yield started.result(PATIENCE)
+    finally:
+        stop.set()
+        thread.join()
+
+
+@contextmanager
+def in_own_process(scratch, folder, device, await_ready=True):
+    """Gives the process and a Caller. The same scratch folder means the same socket."""
+    config, log, address = scratch / "cuzk.toml", scratch / "log", f"unix://{scratch}/sock"
+    config.write_text(f'[srs]\nparam_cache = "{folder}"\n[gpus]\ndevices = ["{device}"]\n')
+    command = [sys.executable, "-m", "pysupraseal", "serve", "-c", config, "-l", address]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with (
+        log.open("w") as sink,
+        subprocess.Popen(command, stderr=sink, env=environment) as process,
+        Caller(address) as caller,
+    ):
+        try:
+            if await_ready:
+                eventually(lambda: "ready on" in log.read_text() or process.poll(), PATIENCE)
+                assert process.poll() is None, log.read_text()
+            yield process, caller
+        finally:
+            process.kill()
