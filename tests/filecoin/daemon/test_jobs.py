@@ -7,6 +7,7 @@ from pysupraseal._daemon import jobs
 from pysupraseal.filecoin import MOST_PAYLOAD_BYTES, Request
 from pysupraseal.filecoin._messages import as_request
 from pysupraseal.filecoin._samples import SAMPLES
+from support import filecoin
 from support.daemon import Caller, sample
 from support.waiting import eventually
 
@@ -114,3 +115,9 @@ def test_the_server_itself_refuses_a_message_past_the_limit(start):
     with grpc.insecure_channel(str(start()[0].address)) as unlimited:
         prove = unlimited.unary_unary("/cuzk.v1.ProvingEngine/Prove")
         assert prove.future(bytes(MOST_PAYLOAD_BYTES + 1)).code().name == "RESOURCE_EXHAUSTED"
+
+
+@pytest.mark.parametrize("name", ["porep", "snap-deals"])
+def test_good_vanilla_proofs_without_parameters_name_the_file(name, start, scratch):
+    result = start(param_cache=scratch)[1].prove(filecoin.message(name))
+    assert f".params is missing, and {name} of 2KiB sectors" in result["error_message"]
