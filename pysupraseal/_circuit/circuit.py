@@ -32,6 +32,7 @@ class Circuit:
     _blocks: tuple[Block, ...]
     _lock: threading.Lock
     _cached_owner: CircuitOwner | None
+    _largest_witness_bytes = 0  # of those that an engine has seen
 
     def __init__(self) -> None:
         raise TypeError("a Circuit comes from Circuit.load, from_rows or from_csr")

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from grpc import StatusCode
 
@@ -12,7 +12,7 @@ from pysupraseal._daemon.refusal import RefusalError
 from pysupraseal._daemon.schema import Message
 from pysupraseal._engine import Priority
 from pysupraseal.filecoin import Kind, Request
-from pysupraseal.filecoin._messages import COMMITMENTS
+from pysupraseal.filecoin._messages import PROOF_KINDS, as_request
 from pysupraseal.filecoin._worker import Cancelled
 
 MOST_ID_CHARACTERS = 256
@@ -44,20 +44,10 @@ class Submission:
     def check(self, folder: Path, cancelled: Cancelled) -> Request:
         """Works once: it lets go of the payload, of which the Request has its own form."""
         message, self._message = self._message, None
-
-        def fields(*names: str) -> dict[str, Any]:
-            given = {name: getattr(message, name) for name in names}
-            return given | {"folder": folder, "cancelled": cancelled}
-
-        if self.kind is Kind.POREP:
-            number = message.sector_number or None  # proto3 cannot tell 0 from none
-            return Request.porep(message.vanilla_proof, sector_number=number, **fields("miner_id"))
-        if self.kind is Kind.SNAP_DEALS:
-            return Request.snap_deals(**fields("vanilla_proofs", "registered_proof", *COMMITMENTS))
-        given = fields("vanilla_proofs", "registered_proof", "miner_id", "randomness")
-        if self.kind is Kind.WINNING_POST:
-            return Request.winning_post(**given)
-        return Request.window_post(partition_index=message.partition_index, **given)
+        fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+        fields["proof_kind"] = PROOF_KINDS[self.kind]
+        fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
+        return as_request(fields, folder, cancelled)
 
 
 def _invalid(reason: str) -> RefusalError:

@@ -105,8 +105,8 @@ class Budget:
         return True
 
     def release_rows(self, task: Task) -> None:
-        task.held_bytes -= task.row_bytes
-        self.in_flight_bytes -= task.row_bytes
+        self.in_flight_bytes -= task.held_bytes - task.aux_bytes
+        task.held_bytes = task.aux_bytes
 
     def release(self, task: Task) -> None:
         self.in_flight_bytes -= task.held_bytes

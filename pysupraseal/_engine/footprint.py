@@ -25,9 +25,10 @@ def aux_bytes(params: Params) -> int:
     return pooled_count(params.aux_count) * SCALAR_BYTES
 
 
-def witness_bytes(params: Params) -> int:
-    """The most that a packed witness takes, which is when no value is 0 or 1."""
-    return (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
+def witness_bytes(params: Params, largest_so_far: int) -> int:
+    """Twice a witness, for its maker's copy. Until one is seen, no value is taken to be 0 or 1."""
+    most = (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
+    return 2 * (largest_so_far or most)
 
 
 def params_bytes(params: Params, targets: Iterable[Target], vram_limit: int | None) -> int:

@@ -145,8 +145,11 @@ class Pipeline:
             if not isinstance(made, kind):
                 wanted = "a Witness" if task.circuit else "an Assignment"
                 raise ArgumentError(f"a partition returned {type(made).__name__}, not {wanted}")
-            if task.circuit:
-                task.circuit._owner()  # checks every term at first use, which needs no worker
+            if circuit := task.circuit:
+                circuit._owner()  # checks every term at first use, which needs no worker
+                circuit._largest_witness_bytes = max(
+                    circuit._largest_witness_bytes, _bytes_of(made)
+                )
             task.assignment = made
 
     def _take_buffer(self, task: Task, name: str) -> Limbs:

@@ -76,12 +76,18 @@ class Task:
         """What is free again once start returns. A given partition is the caller's memory."""
         if not callable(self.source):
             return 0
-        return (footprint.witness_bytes if self.circuit else footprint.row_bytes)(self.file.params)
+        if self.circuit:
+            return footprint.witness_bytes(self.file.params, self.circuit._largest_witness_bytes)
+        return footprint.row_bytes(self.file.params)
+
+    @property
+    def aux_bytes(self) -> int:
+        has_aux = callable(self.source) and not self.circuit
+        return footprint.aux_bytes(self.file.params) if has_aux else 0
 
     @property
     def buffer_bytes(self) -> int:
-        has_aux = callable(self.source) and not self.circuit
-        return self.row_bytes + has_aux * footprint.aux_bytes(self.file.params)
+        return self.row_bytes + self.aux_bytes
 
     def again(self, earlier: Failure | None) -> "Task":
         return Task(

@@ -9,6 +9,7 @@ from pysupraseal._files import AnyPath, reading
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, RequestError, from_base64
 from pysupraseal.filecoin._request import Request
+from pysupraseal.filecoin._worker import Cancelled
 
 PROOF_KINDS = {
     Kind.POREP: "POREP_SEAL_COMMIT",
@@ -42,11 +43,13 @@ def parse_message(raw: bytes) -> dict[str, Any]:
     return message
 
 
-def as_request(message: Mapping[str, Any], folder: AnyPath | None) -> Request:
+def as_request(
+    message: Mapping[str, Any], folder: AnyPath | None, cancelled: Cancelled = None
+) -> Request:
     def fields(*names: str) -> dict[str, Any]:
         if missing := [name for name in names if name not in message]:
             raise RequestError(f"it has no {missing[0]}")
-        return {name: message[name] for name in names} | {"folder": folder}
+        return {name: message[name] for name in names} | {"folder": folder, "cancelled": cancelled}
 
     if message["proof_kind"] == PROOF_KINDS[Kind.POREP]:
         given = fields("vanilla_proof", "miner_id", "sector_number")

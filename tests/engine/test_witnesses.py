@@ -41,6 +41,25 @@ def test_witnesses_and_callables_in_order(make_engine, device):
     assert (sizes, engine.stats().in_flight_bytes) == ([0], 0)
 
 
+def test_a_callable_is_charged_the_most_until_a_witness_has_been_seen(make_engine):
+    bits = [({index: 1}, {index: 1}, {index: 1}) for index in range(1, 1025)]
+    circuit, engine, charged = (
+        Circuit.from_rows(bits, input_count=1, aux_count=1024),
+        make_engine(),
+        [],
+    )
+    params = setup(circuit, device="cpu")
+
+    def produce(_):
+        charged.append(engine.stats().in_flight_bytes)
+        return Witness([1] * 1025)
+
+    for _ in range(2):
+        engine.submit(params, [produce], circuit=circuit).result(PATIENCE)
+    assert charged[0] > 2 * 32 * 1025
+    assert (charged[1], engine.stats().in_flight_bytes) == (2 * (32 + 2 * 1024 // 8), 0)
+
+
 def test_an_unsatisfied_witness_fails_at_once_and_alone(make_engine, params):
     engine = make_engine()
     bad = engine.submit(params, [Witness([1, 10, 3])], circuit=SQUARE)
