@@ -1,6 +1,7 @@
 """The daemon's life: start, warm up, serve, drain."""
 
 import asyncio
+import ctypes
 import logging
 import os
 import signal
@@ -45,7 +46,15 @@ class Running(NamedTuple):
 
 def serve(config: Config) -> None:
     """Returns after a signal to stop, once the jobs have ended."""
+    _return_large_blocks_when_freed()
     asyncio.run(_serve(config))
+
+
+def _return_large_blocks_when_freed() -> None:
+    """glibc would otherwise raise its threshold to a payload's size, and keep freed payloads."""
+    m_mmap_threshold, default_bytes = -3, 128 << 10
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(m_mmap_threshold, default_bytes)
 
 
 async def _serve(config: Config) -> None:

@@ -58,10 +58,8 @@ def test_a_restart_serves_after_a_kill_in_a_recording_or_a_proof(serve, scratch,
 
 
 def test_sixteen_mixed_clients_get_their_answers_and_memory_stays_flat(
-    serve, scratch, folder, window, monkeypatch
+    serve, scratch, folder, window
 ):
-    # glibc would otherwise hold on to a varying share of the large blocks that are freed.
-    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")
     # PoSts do not read this field. It makes a request that is not freed stand out.
     window = window | {"vanilla_proof": bytes(4 << 20)}
     request = as_request(window, folder)
