@@ -12,6 +12,7 @@
 # make bench      the benchmarks, saved and compared with the last saved run
 # make bench-cpu  the CPU back end beside bellperson's own prover
 # make peer       the published supraseal-c2 as build/libsupraseal_c2.so
+# make peer-seal  a program that times seal_commit_phase2 on it
 # make lint       every linter; `make format` mends what it can
 
 PYTHON ?= python3
