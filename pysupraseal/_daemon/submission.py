@@ -13,6 +13,7 @@ from pysupraseal._daemon.schema import Message
 from pysupraseal._engine import Priority
 from pysupraseal.filecoin import Kind, Request
 from pysupraseal.filecoin._messages import PROOF_KINDS, as_request
+from pysupraseal.filecoin._request import default_priority
 from pysupraseal.filecoin._worker import Cancelled
 
 MOST_ID_CHARACTERS = 256
@@ -56,8 +57,6 @@ def _invalid(reason: str) -> RefusalError:
 
 def _priority(kind: Kind, asked: int) -> Priority:
     """Only WinningPoSt is critical, so that nothing else can take its producers or its worker."""
-    if kind is Kind.WINNING_POST:
-        return Priority.CRITICAL
-    if asked:
+    if asked and kind is not Kind.WINNING_POST:
         return min(Priority(asked), Priority.HIGH)
-    return Priority.HIGH if kind is Kind.WINDOW_POST else Priority.NORMAL
+    return default_priority(kind)

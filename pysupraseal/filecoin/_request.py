@@ -25,6 +25,10 @@ from pysupraseal.filecoin._workers import borrow
 _PRIORITIES = {Kind.WINNING_POST: Priority.CRITICAL, Kind.WINDOW_POST: Priority.HIGH}
 
 
+def default_priority(kind: Kind) -> Priority:
+    return _PRIORITIES.get(kind, Priority.NORMAL)
+
+
 class Request:
     """Vanilla proofs that are known to verify. It never changes; threads may share it.
 
@@ -182,7 +186,7 @@ class Request:
             files.params_path,
             [partial(make, partition) for partition in range(self.partition_count)],
             circuit=files.circuit(),
-            priority=_PRIORITIES.get(files.kind, Priority.NORMAL) if priority is None else priority,
+            priority=default_priority(files.kind) if priority is None else priority,
             name=name,
         )
 
