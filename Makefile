@@ -40,6 +40,8 @@ RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
   rust/*/*/*.c)
 
+-include tests/fuzz/fuzz.mk tests/native/sanitizers.mk
+
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all bench-filecoin rust-programs lint format clean
 
