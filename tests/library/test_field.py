@@ -1,6 +1,5 @@
-"""The host's limb arithmetic, and the GPU's through its twin, against Python integers."""
+"""Fr, Fp and Fp2 against Python integers."""
 
-import ctypes
 import itertools
 import random
 
@@ -8,18 +7,19 @@ import pytest
 
 from pysupraseal._points import FP_MODULUS
 from pysupraseal._scalars import MODULUS
-from support.probe import load
+from support.coordinates import BITS, ONE, Coordinate
+from support.formulas import SIZES, apply
 
-FORMULAS = {
-    "+": lambda a, b, modulus: a + b,
-    "-": lambda a, b, modulus: a - b,
-    "*": lambda a, b, modulus: a * b,
-    "f": lambda a, b, modulus: a * b,  # through each field's shortcuts
-    "^": lambda a, b, modulus: a * a,
-    "/": lambda a, b, modulus: pow(a, -1, modulus) if a else 0,
+MODULI = {"Fr": MODULUS, "Fp": FP_MODULUS}
+BINARY = {
+    "add": lambda a, b: a + b,
+    "subtract": lambda a, b: a - b,
+    "multiply": lambda a, b: a * b,
+    "shortcut": lambda a, b: a * b,
 }
+UNARY = {"negate": lambda a: a - a - a, "double": lambda a: a + a, "square": lambda a: a * a}
 
-pytestmark = pytest.mark.parametrize("file", ["libprobe.so", "libemulated.so"])
+both_primes = pytest.mark.parametrize("field", MODULI)
 
 
 def awkward_values(modulus, size):
@@ -36,44 +36,69 @@ def awkward_values(modulus, size):
     ]
 
 
-def apply(file, size, operation, pairs):
-    left, right = (
-        b"".join(v.to_bytes(size, "little") for v in side) for side in zip(*pairs, strict=True)
-    )
-    out = ctypes.create_string_buffer(len(left))
-    load(file).c.probe_field(size, operation.encode(), left, right, out, len(pairs))
-    raw = out.raw
-    return [int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)]
+def single_values(field):
+    modulus, rng = MODULI[field], random.Random(1)
+    drawn = [rng.randrange(modulus) >> rng.randrange(200) for _ in range(2000)]
+    return awkward_values(modulus, SIZES[field]) + drawn
 
 
-@pytest.mark.parametrize("operation", FORMULAS)
-@pytest.mark.parametrize(("modulus", "size"), [(MODULUS, 32), (FP_MODULUS, 48)], ids=["Fr", "Fp"])
-def test_prime_fields(file, modulus, size, operation):
-    values, rng = awkward_values(modulus, size), random.Random(1)
-    if operation in "^/":
-        values += [rng.randrange(modulus) >> rng.randrange(200) for _ in range(2000)]
-        pairs = [(value, 0) for value in values]
-    else:
-        pairs = list(itertools.product(values, values))
-    radix = 2 ** (8 * size)
+def alone(values):
+    return [(value, 0) for value in values]
+
+
+def check_prime_field(target, field, operation, pairs, formula):
+    modulus, radix = MODULI[field], 2 ** (8 * SIZES[field])
     unit = pow(radix, -1, modulus)
-    formula = FORMULAS[operation]
-    wanted = [formula(a * unit % modulus, b * unit, modulus) * radix % modulus for a, b in pairs]
-    assert apply(file, size, operation, pairs) == wanted
+    wanted = [formula(a * unit % modulus, b * unit) * radix % modulus for a, b in pairs]
+    assert apply(target, field, operation, pairs) == wanted
 
 
-def test_quadratic_extension(file):
+@both_primes
+@pytest.mark.parametrize("operation", BINARY)
+def test_every_pair_of_awkward_values(target, field, operation):
+    pairs = list(itertools.product(awkward_values(MODULI[field], SIZES[field]), repeat=2))
+    check_prime_field(target, field, operation, pairs, BINARY[operation])
+
+
+@both_primes
+@pytest.mark.parametrize("operation", [*UNARY, "invert"])
+def test_functions_of_one_value(target, field, operation):
+    formula = UNARY.get(operation, lambda a: a and pow(a, -1, MODULI[field]))
+    check_prime_field(
+        target, field, operation, alone(single_values(field)), lambda a, _: formula(a)
+    )
+
+
+@both_primes
+def test_into_montgomery_form_and_back(target, field):
+    plain = single_values(field)
+    stored = [(value << 8 * SIZES[field]) % MODULI[field] for value in plain]
+    assert apply(target, field, "from plain", alone(plain)) == stored
+    assert apply(target, field, "to plain", alone(stored)) == plain
+
+
+@both_primes
+def test_only_what_is_below_the_modulus_is_reduced(target, field):
+    modulus, bits = MODULI[field], 8 * SIZES[field]
+    values = [0, modulus, 2**bits - 1, *(modulus ^ 1 << bit for bit in range(bits))]
+    answers = apply(target, field, "is reduced", alone(values))
+    assert list(map(bool, answers)) == [value < modulus for value in values]
+
+
+def test_quadratic_extension(target):
     rng, values = random.Random(2), awkward_values(FP_MODULUS, 48)
-    unit = pow(2**384, -1, FP_MODULUS)
+    halves = [*itertools.product(values[:4], repeat=2)]
+    halves += [rng.choices(values, k=2) for _ in range(600)]
+    stored = [c0 | c1 << BITS for c0, c1 in halves]
+    pairs = [*itertools.product(stored[:16], repeat=2), *itertools.pairwise(stored)]
+    elements = [tuple(map(Coordinate.from_stored, pair)) for pair in pairs]
 
-    def product(a, b):
-        (a1, a0), (b1, b0) = divmod(a, 2**384), divmod(b, 2**384)
-        real, imaginary = a0 * b0 - a1 * b1, a0 * b1 + a1 * b0
-        return real * unit % FP_MODULUS | imaginary * unit % FP_MODULUS << 384
+    def results(operation):
+        return list(map(Coordinate.from_stored, apply(target, "Fp2", operation, pairs)))
 
-    elements = [rng.choice(values) | rng.choice(values[1:]) << 384 for _ in range(600)]
-    pairs = list(zip(elements, reversed(elements), strict=True))
-    assert apply(file, 96, "*", pairs) == [product(a, b) for a, b in pairs]
-    assert apply(file, 96, "^", pairs) == [product(a, a) for a in elements]
-    inverses = apply(file, 96, "/", pairs)
-    assert set(map(product, elements, inverses)) == {2**384 % FP_MODULUS}
+    for operation, formula in BINARY.items():
+        assert results(operation) == [formula(a, b) for a, b in elements], operation
+    for operation, formula in UNARY.items():
+        assert results(operation) == [formula(a) for a, _ in elements], operation
+    for (a, _), inverse in zip(elements, results("invert"), strict=True):
+        assert a * inverse == ONE if any(a) else inverse == a

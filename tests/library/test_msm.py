@@ -1,12 +1,20 @@
 """MSMs against arkworks. Bases come from a few points, their opposites and infinity, so every adder
 meets its special cases."""
 
+import itertools
+import random
+
 import numpy as np
 import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal._points import FP_MODULUS
-from support.curves import SCALARS, check_msm, known_points
+from pysupraseal._scalars import MODULUS
+from support.curves import EDGES, SCALARS, check_msm, check_sum, known_points
+from support.probe import TARGETS
+
+WINDOW_COUNTS = range(11, 128)
+DIGIT_BITS = 255
 
 both_groups = pytest.mark.parametrize("group", [G1Point, G2Point], ids=["G1", "G2"])
 both_adders = pytest.mark.parametrize("affine", [-1, 1], ids=["xyzz", "affine"])
@@ -14,35 +22,67 @@ both_adders = pytest.mark.parametrize("affine", [-1, 1], ids=["xyzz", "affine"])
 
 @both_groups
 def test_short_lengths(target, group):
-    lengths = range(301) if group is G1Point else [*range(34), 63, 64, 65, 237]
-    for count in lengths:
-        check_msm(
-            target, group, count, "mostly-bits" if count % 7 else "uniform", affine=count % 3 - 1
-        )
+    """On the emulated GPU a product is slow, so fewer scalars have full width."""
+    period = 1 if target != TARGETS["emulated"] else 7 if group is G1Point else 31
+    for count in range(301):
+        kind = "mostly-bits" if count % period else "uniform"
+        check_msm(target, group, count, kind, affine=count % 3 - 1)
 
 
-@pytest.mark.parametrize("power", [9, 10, 12])
-def test_lengths_around_a_power_of_two(target, power):
-    for count in (2**power - 1, 2**power, 2**power + 1):
-        check_msm(target, G1Point, count)
+@both_groups
+def test_lengths_around_powers_of_two(target, group):
+    most, most_uniform = (
+        (17, 17) if target == TARGETS["cuda"] else (13, 12 if group is G1Point else 9)
+    )
+    for power in range(9, most + 1):
+        for count in (2**power - 1, 2**power, 2**power + 1):
+            check_msm(target, group, count, "uniform" if power <= most_uniform else "mostly-bits")
 
 
-@pytest.mark.parametrize("width", range(3, 25))
-def test_every_window_width(target, width):
-    windows = -(-255 // width)
-    if width > 14:
-        # Folding millions of buckets takes long, so only the lowest window is filled.
-        check_msm(
-            target,
-            G1Point,
-            50,
-            "mostly-bits" if width < 18 else "minus-ones",
-            windows=windows,
-            scratch_bytes=(1 << 20) + (256 << width - 1),
-        )
-    else:
-        check_msm(target, G1Point, 100, windows=windows, scratch_bytes=8 << 20)
-        check_msm(target, G1Point, 100, "edges", windows=windows, scratch_bytes=8 << 20)
+def test_the_plan_keeps_to_the_windows_that_are_tested(target):
+    chosen = {
+        target.windows(point_bytes, terms, scratch_bytes, affine=affine)
+        for point_bytes, affine, power in itertools.product((96, 192), (-1, 0), range(31))
+        for terms in (2**power, 2**power * 3 // 2)
+        for scratch_bytes in (max(terms, 4096), terms << 6, 1 << 40)
+    }
+    assert (min(chosen), max(chosen)) == (WINDOW_COUNTS[0], WINDOW_COUNTS[-1])
+
+
+def digits_in_one_window(count, rng):
+    """Positive and negative ones from a wide window's first bucket to its last but one."""
+    starts = [window * DIGIT_BITS // count for window in range(count)]
+    start, end = max(itertools.pairwise(starts), key=lambda ends: (ends[1] - ends[0], ends[0]))
+    most = 2 ** (end - start - 1) - 1
+    digits = [1, most, *(rng.randrange(most) for _ in range(6))]
+    return [sign * (digit << start) % MODULUS for digit in digits for sign in (1, -1)]
+
+
+@both_groups
+@pytest.mark.parametrize(
+    "counts",
+    [WINDOW_COUNTS[6:], *zip(WINDOW_COUNTS[:6])],
+    ids=lambda counts: f"{counts[0]}-{counts[-1]}",
+)
+def test_every_number_of_windows(target, group, counts):
+    for count in counts:
+        rng, width = random.Random(count), -(-DIGIT_BITS // count)
+        values = [rng.choice(EDGES), *(rng.randrange(MODULUS) for _ in range(3))]
+        if target == TARGETS["cuda"]:
+            values += [*EDGES, *(rng.randrange(MODULUS) for _ in range(1000))]
+        elif width > 17:  # a host takes a second to fold a window of millions of buckets
+            values = digits_in_one_window(count, rng)
+        picks = [rng.randrange(1, 41) for _ in values]
+        bucket_bytes = 2 * known_points(group)[1].shape[1] + 32
+        scratch_bytes = (8 << 20) + (bucket_bytes << width - 1)
+        check_sum(target, group, picks, values, windows=count, scratch_bytes=scratch_bytes)
+
+
+@pytest.mark.parametrize("width", range(2, 15))
+def test_full_buckets_at_each_width(target, width):
+    options = {"windows": min(-(-DIGIT_BITS // width), WINDOW_COUNTS[-1]), "scratch_bytes": 8 << 20}
+    for kind in ("uniform", "edges"):
+        check_msm(target, G1Point, 100, kind, **options)
 
 
 @both_groups

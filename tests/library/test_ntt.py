@@ -21,6 +21,10 @@ def transform(coefficients, root):
     return low + high
 
 
+def bit_reversed(values):
+    return values if len(values) == 1 else bit_reversed(values[::2]) + bit_reversed(values[1::2])
+
+
 @cache
 def sample(log_size, coset):
     """Coefficients in bit-reversed order, and their values."""
@@ -30,7 +34,7 @@ def sample(log_size, coset):
     shift = root_of_unity(2 * size) if coset else 1
     shifted = [value * pow(shift, i, MODULUS) % MODULUS for i, value in enumerate(coefficients)]
     values = transform(shifted, root_of_unity(size))
-    return [coefficients[int(f"{i:0{log_size}b}"[::-1], 2)] for i in range(size)], values
+    return bit_reversed(coefficients), values
 
 
 def check_both_ways(target, log_size, coset, **overrides):
@@ -46,6 +50,20 @@ def check_both_ways(target, log_size, coset, **overrides):
 def test_every_small_size(target, coset):
     for log_size in range(14):
         check_both_ways(target, log_size, coset)
+
+
+def test_any_number_of_rows_is_padded_with_zeros(target):
+    around_powers = [2**power + step for power in range(9, 13) for step in (-1, 0, 1)]
+    for rows in (*range(301), *around_powers):
+        log_size = max(rows - 1, 0).bit_length()
+        size, values = 1 << log_size, sample(log_size, False)[1]
+        vector = to_scalars(values)
+        vector[rows:] = 2**64 - 1
+        target.ntt(vector, coset=False, to_coefficients=True, rows=rows)
+        wanted = transform(
+            values[:rows] + [0] * (size - rows), pow(root_of_unity(size), -1, MODULUS)
+        )
+        assert from_scalars(vector) == bit_reversed(wanted), rows
 
 
 @pytest.mark.parametrize("tile_bits", [2, 3, 4, 5, 8])

@@ -1,7 +1,8 @@
 # Two libraries for the tests, each with the C ABI and the probe. One is made of the product's own
 # objects. The other has an emulated GPU in place of nvcc's code and the CUDA runtime.
 
-PROBE_OBJECTS := $(OBJECTS) $(patsubst %,$(BUILD)/objects/%.o,$(wildcard tests/native/*probe.cpp))
+PROBE_SOURCES := $(wildcard tests/native/*probe.cpp tests/native/*probe.cu)
+PROBE_OBJECTS := $(OBJECTS) $(patsubst %,$(BUILD)/objects/%.o,$(PROBE_SOURCES))
 EMULATED_OBJECTS := $(patsubst %,$(BUILD)/emulated/%.o,$(HOST_SOURCES) $(wildcard tests/native/*.cpp))
 TEST_LINK := $(CXX) $(LINK_FLAGS) -Wl,--version-script=tests/native/exports.map
 

@@ -70,31 +70,6 @@ class Bench {
   Arena scratch;
 };
 
-Fr by_shortcut(const Fr &x, const Fr &y) { return FixedFactor::of(y).times(x); }
-
-// Through products that are not reduced, and a difference of products.
-template <class F>
-F by_shortcut(const F &x, const F &y) {
-  const F product = x.times_to_factor(F::one()) * y.times_to_factor(F::one());
-  return F::cross(x, y.doubled(), y, x) + F::cross(x, y, F::one(), product);
-}
-
-template <class F>
-void apply(char operation, const u8 *a, const u8 *b, u8 *out, size_t count) {
-  for (size_t at = 0; at < count * sizeof(F); at += sizeof(F)) {
-    F x, y;
-    std::memcpy(&x, a + at, sizeof x);
-    std::memcpy(&y, b + at, sizeof y);
-    const F result = operation == 'f'   ? by_shortcut(x, y)
-                     : operation == '+' ? x + y
-                     : operation == '-' ? x - y
-                     : operation == '*' ? x * y
-                     : operation == '^' ? x.squared()
-                                        : x.inverse();
-    std::memcpy(out + at, &result, sizeof result);
-  }
-}
-
 template <class F>
 void run_msm(Setup &setup, const void *bases, const g16_scalar *scalars, size_t count, void *out) {
   Bench bench(setup, count);
@@ -123,23 +98,18 @@ void run_msm(Setup &setup, const void *bases, const g16_scalar *scalars, size_t 
 
 extern "C" {
 
-// The field is told by its elements' size.
-void probe_field(size_t element_bytes, char operation, const u8 *a, const u8 *b, u8 *out,
-                 size_t count) {
-  (element_bytes == sizeof(Fr)   ? apply<Fr>
-   : element_bytes == sizeof(Fp) ? apply<Fp>
-                                 : apply<Fp2>)(operation, a, b, out, count);
-}
-
-g16_error probe_ntt(Setup *setup, void *values, u32 log_size, bool coset, bool to_coefficients) {
+// An interpolation takes the values past `rows` as zeros.
+g16_error probe_ntt(Setup *setup, void *values, u32 log_size, bool coset, bool to_coefficients,
+                    u32 rows) {
   return guarded([&] {
     const size_t size = size_t(1) << log_size;
     Bench bench(*setup, size);
     Fr *vector = bench.copy_of<Fr>(values, size);
     const Ntt ntt(bench.device, log_size, bench.scratch);
     const Ntt::Points points = coset ? Ntt::Points::kCoset : Ntt::Points::kDomain;
-    bench.time(
-        [&] { to_coefficients ? ntt.interpolate(vector, points) : ntt.evaluate(vector, points); });
+    bench.time([&] {
+      to_coefficients ? ntt.interpolate(vector, points, {rows}) : ntt.evaluate(vector, points);
+    });
     bench.device.download(values, vector, size * sizeof(Fr));
   });
 }
@@ -153,13 +123,27 @@ g16_error probe_msm(Setup *setup, size_t point_bytes, const void *bases, const g
   });
 }
 
-g16_error probe_upload(Setup *setup, const void *source, size_t bytes) {
+// The number of windows that the plan gives an MSM with this much scratch. Nothing is allocated.
+g16_error probe_windows(Setup *setup, size_t point_bytes, u32 terms, size_t scratch_bytes,
+                        u32 *windows) {
+  return guarded([&] {
+    const Bench bench(*setup, 0);
+    const Terms unread{nullptr, nullptr, nullptr, terms};
+    *windows = plan_msm(unread, 2 * point_bytes, scratch_bytes, bench.device.tuning())
+                   .front()
+                   .windows.count;
+  });
+}
+
+// `copy` gets what arrived, unless it is null.
+g16_error probe_upload(Setup *setup, const void *source, size_t bytes, void *copy) {
   return guarded([&] {
     Bench bench(*setup, 0);
     const Block target = bench.device.allocate(bytes);
     const Stopwatch stopwatch;
     bench.device.upload(target.get(), source, bytes);
     setup->seconds = stopwatch.seconds();
+    if (copy) bench.device.download(copy, target.get(), bytes);
   });
 }
 

@@ -45,12 +45,19 @@ def plain_scalars(values):
     return np.frombuffer(raw, np.uint8).reshape(-1, 32)
 
 
+def check_sum(target, group, picks, values, **overrides):
+    """`picks` are places among the known points. With no `values`, checks their plain sum."""
+    logs, points = known_points(group)
+    factors = [1] * len(picks) if values is None else values
+    total = sum(logs[pick] * factor for pick, factor in zip(picks, factors, strict=True))
+    scalars = None if values is None else plain_scalars(values)
+    got, _ = target.msm(points[picks], scalars, **overrides)
+    assert got == montgomery_bytes(group() * scalar(total)), (len(picks), overrides)
+
+
 def check_msm(target, group, count, kind="uniform", distinct=41, **overrides):
     """With no `kind`, checks the plain sum of the bases."""
     rng = random.Random(count)
-    logs, points = known_points(group)
     picks = [rng.randrange(distinct) for _ in range(count)]
-    values = [SCALARS[kind or "ones"](rng) for _ in picks]
-    total = sum(logs[pick] * value for pick, value in zip(picks, values, strict=True))
-    got, _ = target.msm(points[picks], kind and plain_scalars(values), **overrides)
-    assert got == montgomery_bytes(group() * scalar(total)), (count, overrides)
+    values = kind and [SCALARS[kind](rng) for _ in picks]
+    check_sum(target, group, picks, values, **overrides)

@@ -1,7 +1,7 @@
 """The test libraries of tests/native: the C ABI, and the algorithms below it."""
 
 import ctypes
-from ctypes import POINTER, c_bool, c_char, c_double, c_int, c_long, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, c_bool, c_double, c_int, c_long, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
 from functools import cache
 
@@ -44,10 +44,10 @@ def load(name):
     path = library_path().with_name(name)
     assert path.exists(), f"{path} is missing: run `make test-libraries`"
     library, setup = Library(path), POINTER(Setup)
-    library.declare("probe_field", None, c_size_t, c_char, *[c_void_p] * 3, c_size_t)
-    library.declare("probe_ntt", Status, setup, c_void_p, c_uint32, c_bool, c_bool)
+    library.declare("probe_ntt", Status, setup, c_void_p, c_uint32, c_bool, c_bool, c_uint32)
     library.declare("probe_msm", Status, setup, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p)
-    library.declare("probe_upload", Status, setup, c_void_p, c_size_t)
+    library.declare("probe_windows", Status, setup, c_size_t, c_uint32, c_size_t, c_void_p)
+    library.declare("probe_upload", Status, setup, c_void_p, c_size_t, c_void_p)
     library.declare("probe_plan", Status, setup, c_void_p, c_size_t, c_size_t, c_void_p)
     if name == "libemulated.so":
         library.declare("emulated_set_memory", None, c_size_t, c_size_t)
@@ -82,9 +82,9 @@ class Target:
         function(setup, *arguments)
         return setup.seconds
 
-    def ntt(self, values, *, coset, to_coefficients, **overrides):
+    def ntt(self, values, *, coset, to_coefficients, rows=2**32 - 1, **overrides):
         """In place. Returns the device's seconds."""
-        arguments = values.ctypes.data, len(values).bit_length() - 1, coset, to_coefficients
+        arguments = values.ctypes.data, len(values).bit_length() - 1, coset, to_coefficients, rows
         return self._timed(self.library.c.probe_ntt, *arguments, **overrides)
 
     def msm(self, bases, scalars, **overrides):
@@ -95,8 +95,16 @@ class Target:
         seconds = self._timed(self.library.c.probe_msm, *arguments, **overrides)
         return out.raw, seconds
 
-    def upload(self, array):
-        return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes)
+    def windows(self, point_bytes, terms, scratch_bytes, **overrides):
+        count = c_uint32()
+        arguments = point_bytes, terms, scratch_bytes, ctypes.byref(count)
+        self._timed(self.library.c.probe_windows, *arguments, **overrides)
+        return count.value
+
+    def upload(self, array, copy=None):
+        """Returns the seconds. `copy` is an array for what arrived."""
+        address = None if copy is None else copy.ctypes.data
+        return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes, address)
 
     def plan(self, sizes, *, available=1 << 50, limit=0):
         out = (c_size_t * 7)()
