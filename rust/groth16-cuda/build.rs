@@ -7,12 +7,18 @@ use std::process::{self, Command};
 const LIB_DIR: &str = "PYSUPRASEAL_LIB_DIR";
 const ARCHIVES: [&str; 2] = ["groth16_cuda", "cudart_static"];
 const SYSTEM_LIBRARIES: [&str; 4] = ["stdc++", "dl", "rt", "pthread"];
-const UNBUNDLED: bool = cfg!(feature = "unbundled");
 
 fn main() {
+    if cfg!(feature = "unlinked") {
+        println!("cargo::rerun-if-changed=build.rs");
+        println!("cargo::metadata=archives={}", ARCHIVES.join(" "));
+        println!("cargo::metadata=system={}", SYSTEM_LIBRARIES.join(" "));
+        return;
+    }
     println!("cargo::rerun-if-env-changed={LIB_DIR}");
-    let found = match env::var_os(LIB_DIR).filter(|dir| !dir.is_empty()) {
-        Some(dir) => use_prebuilt(dir.into()),
+    let named = env::var_os(LIB_DIR).filter(|dir| !dir.is_empty());
+    let found = match named.map(PathBuf::from).or_else(installed) {
+        Some(dir) => use_prebuilt(dir),
         None => build_checkout(),
     };
     let dir = found.unwrap_or_else(|cause| {
@@ -20,34 +26,37 @@ fn main() {
         process::exit(1);
     });
 
-    println!("cargo::metadata=lib_dir={}", dir.display());
     println!("cargo::rustc-link-search=native={}", dir.display());
-    let kind = if UNBUNDLED {
-        "static:-bundle"
-    } else {
-        "static"
-    };
     for name in ARCHIVES {
-        println!("cargo::rustc-link-lib={kind}={name}");
+        println!("cargo::rustc-link-lib=static={name}");
     }
     for name in SYSTEM_LIBRARIES {
         println!("cargo::rustc-link-lib=dylib={name}");
     }
 }
 
+/// What `make install` left. Another version is passed over, so that an upgrade takes effect.
+fn installed() -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed=PKG_CONFIG_PATH");
+    let package = concat!("groth16_cuda = ", env!("CARGO_PKG_VERSION"));
+    let answer = Command::new("pkg-config")
+        .args(["--variable=archivedir", package])
+        .output()
+        .ok()?;
+    let dir = String::from_utf8(answer.stdout).ok()?;
+    answer.status.success().then(|| dir.trim_end().into())
+}
+
 fn use_prebuilt(dir: PathBuf) -> Result<PathBuf, String> {
     if dir.is_relative() {
         return Err(format!("{LIB_DIR} must be an absolute path, not {dir:?}"));
-    }
-    if UNBUNDLED {
-        return Ok(dir);
     }
     for name in ARCHIVES {
         let archive = dir.join(format!("lib{name}.a"));
         if !archive.is_file() {
             return Err(format!(
                 "{} is missing: run `make lib` in pysupraseal and set {LIB_DIR} to its build \
-                 folder, or unset {LIB_DIR} to have it built now",
+                 folder, or run `make install` there and unset {LIB_DIR}",
                 archive.display()
             ));
         }

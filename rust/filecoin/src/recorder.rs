@@ -29,12 +29,12 @@ pub struct Side {
 pub type Sink<'a> = &'a mut (dyn FnMut(&[Side; 3]) + Send);
 
 /// Much faster than `record`, which needs its result.
-pub fn count(circuit: impl Circuit<Scalar>) -> Result<Counts, SynthesisError> {
+pub(crate) fn count(circuit: impl Circuit<Scalar>) -> Result<Counts, SynthesisError> {
     Recorder::run(circuit, 0, None)
 }
 
 /// Columns number the inputs first, and then the aux values.
-pub fn record(
+pub(crate) fn record(
     circuit: impl Circuit<Scalar>,
     counts: Counts,
     sink: Sink,

@@ -72,7 +72,7 @@ impl ProofType {
         Self::new(kind, (first + index) as u64)
     }
 
-    pub fn of_seal_name(name: &str) -> Result<Self> {
+    pub(crate) fn of_seal_name(name: &str) -> Result<Self> {
         let mut numbers = 0..(SIZES.len() * SEAL_VARIANTS.len()) as u64;
         let kind = Kind::Porep;
         let number = numbers.find(|&number| Self { kind, number }.seal_name() == name);
@@ -84,7 +84,7 @@ impl ProofType {
         )
     }
 
-    pub fn seal_name(self) -> String {
+    pub(crate) fn seal_name(self) -> String {
         format!(
             "StackedDrg{}{}",
             self.size().1,
@@ -93,7 +93,7 @@ impl ProofType {
     }
 
     /// What a commit-phase-1 output files its vanilla proofs under, whatever its variant.
-    pub fn shape_name(self) -> String {
+    pub(crate) fn shape_name(self) -> String {
         format!("StackedDrg{}V1", self.size().1)
     }
 
@@ -109,7 +109,7 @@ impl ProofType {
         self.number as usize / SIZES.len()
     }
 
-    pub fn porep_config(self) -> Result<PoRepConfig> {
+    pub(crate) fn porep_config(self) -> Result<PoRepConfig> {
         let mut id = [0; 32];
         id[..8].copy_from_slice(&self.number.to_le_bytes());
         let (version, features) = match (self.kind, self.variant()) {
@@ -120,7 +120,7 @@ impl ProofType {
         PoRepConfig::new_groth16_with_features(self.sector_size(), id, version, features)
     }
 
-    pub fn post_config(self) -> PoStConfig {
+    pub(crate) fn post_config(self) -> PoStConfig {
         let (typ, sector_count, challenge_count) = if self.kind == Kind::WinningPost {
             (
                 PoStType::Winning,

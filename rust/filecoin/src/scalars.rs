@@ -15,7 +15,7 @@ pub fn bytes_of<T: Plain>(items: &[T]) -> &[u8] {
 }
 
 #[inline(always)]
-pub fn limbs(value: Scalar) -> [u64; 4] {
+pub(crate) fn limbs(value: Scalar) -> [u64; 4] {
     // SAFETY: a Scalar is a transparent wrapper of its limbs.
     unsafe { std::mem::transmute(value) }
 }

@@ -20,7 +20,8 @@ use crate::packer::{self, Packed};
 use crate::recorder::{self, Counts, Sink};
 use crate::registry::{Kind, ProofType};
 
-pub use porep::{seal_type, CommitPhase1, Porep};
+pub(crate) use porep::CommitPhase1;
+pub use porep::{seal_type, Porep};
 pub use post::Post;
 pub use snap_deals::SnapDeals;
 
