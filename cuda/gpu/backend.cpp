@@ -24,6 +24,28 @@ cudaDeviceProp properties_of(int index) {
   return properties;
 }
 
+Error no_code_for(int index) {
+  const cudaDeviceProp gpu = properties_of(index);
+  const int capability = 10 * gpu.major + gpu.minor;
+  return Error(G16_ERROR_NO_DEVICE, "this build has no code for GPU ", index, " (", gpu.name,
+               ", compute capability ", gpu.major, ".", gpu.minor, "); ",
+               capability < 75 ? "the least that is supported is 7.5"
+                               : "build it with CUDA_ARCHS=" + std::to_string(capability));
+}
+
+// A runtime works on every driver of its major version, and on later ones.
+Error old_driver(int version) {
+  const char *advice =
+      version / 1000 == 12 && CUDART_VERSION / 1000 > 12
+          ? "Use the CUDA 12 build (the +cu12 wheel, or a build with nvcc 12), or update the "
+            "driver to 580 or later."
+          : "Update the driver: the CUDA 12 build (+cu12) needs 525 or later, and the CUDA 13 "
+            "build (+cu13) 580 or later.";
+  return Error(G16_ERROR_NO_DEVICE, "no usable GPU: the driver serves CUDA ", version / 1000, ".",
+               version % 1000 / 10, ", and this is the CUDA ", CUDART_VERSION / 1000, " build. ",
+               advice);
+}
+
 // Memory may be dropped on a caller's thread, whose current GPU is not ours to change.
 Block own(void *memory, int index, cudaError_t (*release)(void *)) {
   return Block(static_cast<u8 *>(memory), [=](u8 *block) {
@@ -159,10 +181,7 @@ class GpuDevice final : public Device {
 
   void check_launch(cudaError_t status) const {
     if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
-      const cudaDeviceProp gpu = properties_of(index_);
-      throw Error(G16_ERROR_NO_DEVICE, "this build has no code for GPU ", index_, " (", gpu.name,
-                  ", compute capability ", gpu.major, ".", gpu.minor,
-                  "); build it with CUDA_ARCHS=", gpu.major, gpu.minor);
+      throw no_code_for(index_);
     }
     check(status, "launching a kernel");
   }
@@ -188,11 +207,7 @@ class GpuBackend final : public Backend {
     if (driver == 0) {
       throw Error(G16_ERROR_NO_DEVICE, "no GPU: no NVIDIA driver was found.", kCpuAdvice);
     }
-    if (status == cudaErrorInsufficientDriver) {
-      throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: the driver serves CUDA ", driver / 1000, ".",
-                  driver % 1000 / 10, ", and this library was built with CUDA ",
-                  CUDART_VERSION / 1000, ". Update the driver, or build with an older nvcc.");
-    }
+    if (status == cudaErrorInsufficientDriver) throw old_driver(driver);
     throw Error(G16_ERROR_NO_DEVICE, "no usable GPU: ", cudaGetErrorString(status), ".",
                 kCpuAdvice);
   }

@@ -15,6 +15,7 @@ std::atomic<void (*)()> on_launch{nullptr};
 
 cudaError_t enqueue(const Kernel &kernel, u32 indices, cudaStream_t stream) {
   if (const auto callback = on_launch.load()) callback();
+  if (emulated::foreign_capability) return cudaErrorNoKernelImageForDevice;
   return emulated::enqueue(stream, [=] { cpu::run_kernel(kernel, indices); });
 }
 
@@ -29,6 +30,10 @@ cudaError_t use_spare(Arena spare, u32 count, cudaStream_t stream) {
 
 // Called on the launching thread before each kernel. May be null.
 extern "C" void emulated_on_launch(void (*callback)()) { on_launch = callback; }
+
+extern "C" void emulated_use_foreign_card(int capability) {
+  emulated::foreign_capability = capability;
+}
 
 cudaError_t launch(const ScalarKernel &kernel, u32 indices, cudaStream_t stream) {
   const NttLayers *pass = std::get_if<NttPass<true>>(&kernel);

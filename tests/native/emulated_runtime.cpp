@@ -145,7 +145,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int gpu) {
   std::snprintf(properties->name, sizeof properties->name, "Emulated GPU %d", gpu);
   properties->totalGlobalMem = machine.reported_bytes;
   properties->multiProcessorCount = 1;
-  properties->major = 9;
+  const int capability = emulated::foreign_capability ? emulated::foreign_capability.load() : 90;
+  properties->major = capability / 10, properties->minor = capability % 10;
   properties->uuid.bytes[0] = char(1 + gpu);
   return cudaSuccess;
 }

@@ -7,9 +7,13 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <functional>
 
 namespace emulated {
+
+// If not 0, the cards have this compute capability, and the library has no code for them.
+inline std::atomic<int> foreign_capability{0};
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 
