@@ -9,13 +9,9 @@ import pytest
 
 from pysupraseal import library_path
 from support.c_abi import NO_DEVICE
-from support.process import python_without_gpu
+from support.process import output_of, python_without_gpu
 
 ROOT = Path(__file__).parents[2]
-
-
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.fixture(scope="module", params=["shared", "static"])
@@ -33,21 +29,6 @@ def program(request, tmp_path_factory):
         return subprocess.run([path, params], env=environment, capture_output=True, text=True)
 
     return run
-
-
-def test_exactly_the_header_is_exported():
-    code = re.sub(r"/\*.*?\*/", "", (ROOT / "include/groth16_cuda.h").read_text(), flags=re.S)
-    declared = set(re.findall(r"(\w+)\(", code))
-    exported = output_of(
-        "nm", "--dynamic", "--defined-only", "--format=just-symbols", library_path()
-    )
-    assert set(exported.split()) == declared
-    assert {name for name in declared if not name.startswith("g16_")} == {
-        *("create_SRS", "clone_SRS", "evict_SRS", "drop_SRS"),
-        *("create_gpu_mutex", "destroy_gpu_mutex"),
-        *("generate_groth16_proofs_c", "generate_groth16_proofs_start_c"),
-        *("finalize_groth16_proof_c", "destroy_pending_proof"),
-    }
 
 
 def test_it_needs_no_cuda_library_to_load():
