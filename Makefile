@@ -1,6 +1,8 @@
 # make demo       install everything into .venv, and prove
 # make lib        build/libgroth16_cuda.so and .a alone
 # make filecoin   build/pysupraseal-filecoin, which pysupraseal.filecoin runs; needs Rust
+# make install    the library, its header and groth16_cuda.pc under PREFIX; `make uninstall` undoes it
+# make wheel      the sdist and the wheels for CUDA 12 and 13, in dist/; needs micromamba and Rust
 # make test       the tests, on every back end that this machine has
 # make test-gpu   the same, then compute-sanitizer; fails without a GPU
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
@@ -30,7 +32,7 @@ endif
 
 include cuda/library.mk
 include tests/native/libraries.mk
--include rust/peer/peer.mk  # a source distribution has no rust/
+include rust/peer/peer.mk
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
@@ -38,9 +40,11 @@ BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
 RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
 RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
-  rust/*/*/*.c)
+  tests/fuzz/*pp examples/*.c rust/*/*/*.c)
+VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' pysupraseal/__init__.py)
 
--include tests/fuzz/fuzz.mk tests/native/sanitizers.mk
+include release/install.mk release/wheel.mk
+-include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all bench-filecoin rust-programs lint format clean
@@ -56,9 +60,9 @@ demo: lib venv
 	$(BUILT) $(BIN)/pysupraseal demo
 
 # Renamed into place, since a daemon may be running the old one.
-filecoin: lib
+filecoin:
 	$(RUST) filecoin
-	install $(RUST_PROGRAMS)/pysupraseal-filecoin $(BUILD)/pysupraseal-filecoin.new
+	install -D $(RUST_PROGRAMS)/pysupraseal-filecoin $(BUILD)/pysupraseal-filecoin.new
 	mv $(BUILD)/pysupraseal-filecoin.new $(BUILD)/pysupraseal-filecoin
 
 test: test-libraries venv
@@ -83,7 +87,7 @@ $(BUILD)/node/installed: tests/interop/package.json tests/interop/package-lock.j
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
-rust-programs: filecoin
+rust-programs: lib filecoin
 	$(RUST) programs
 
 test-filecoin: FILECOIN_TESTS := tests/filecoin -m "not large"
@@ -114,4 +118,4 @@ format: venv
 	$(BIN)/clang-format -i $(NATIVE_SOURCES)
 
 clean:
-	rm -rf $(BUILD) rust/target
+	rm -rf $(BUILD) dist rust/target

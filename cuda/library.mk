@@ -7,7 +7,8 @@ NVCC = $(TOOLKIT)/bin/nvcc
 CUDART = $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
   $(TOOLKIT)/lib64 $(TOOLKIT)/lib $(TOOLKIT)/lib/*-linux-gnu /usr/lib/*-linux-gnu)))
 
-# Blackwell needs nvcc 12.8, so a release holds those of its targets that this nvcc knows.
+# 8.6 and 8.9 run the code of 8.0. Blackwell needs nvcc 12.8, so a release holds those of its
+# targets that this nvcc knows.
 RELEASE_ARCHS = $(filter 75 80 90 100 120,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
 LOCAL_ARCHS = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
   | grep -E '^[0-9]+\.[0-9]$$' | tr -d . | sort -nu)
@@ -33,11 +34,17 @@ LINK_LIBS = $(BUILD)/libcudart_static.a -ldl -lrt
 HOST_SOURCES := $(wildcard cuda/*/*.cpp)
 OBJECTS := $(patsubst %,$(BUILD)/objects/%.o,$(wildcard cuda/gpu/*.cu) $(HOST_SOURCES))
 
-.PHONY: lib always
-lib: $(BUILD)/libgroth16_cuda.so $(BUILD)/libgroth16_cuda.a
+# The ABI only grows, so this number stays. Only the copy to install has the soname: the other
+# must serve as a single file, since a wheel holds no links.
+SONAME := libgroth16_cuda.so.1
+SHARED_OBJECTS := $(BUILD)/libgroth16_cuda.so $(BUILD)/$(SONAME)
 
-$(BUILD)/libgroth16_cuda.so: $(OBJECTS) $(BUILD)/libcudart_static.a cuda/api/exports.map
-	$(CXX) $(LINK_FLAGS) -Wl,--version-script=cuda/api/exports.map $(OBJECTS) $(LINK_LIBS) -o $@.new
+.PHONY: lib always
+lib: $(SHARED_OBJECTS) $(BUILD)/libgroth16_cuda.a
+
+$(SHARED_OBJECTS): $(OBJECTS) $(BUILD)/libcudart_static.a cuda/api/exports.map
+	$(CXX) $(LINK_FLAGS) $(if $(filter $(SONAME),$(@F)),-Xlinker -soname=$(SONAME)) \
+	  -Wl,--version-script=cuda/api/exports.map $(OBJECTS) $(LINK_LIBS) -o $@.new
 	@mv $@.new $@
 
 $(BUILD)/libgroth16_cuda.a: $(OBJECTS) $(BUILD)/libcudart_static.a
