@@ -36,10 +36,9 @@ bench-cpu: programs
 programs: native-programs
 	$(CARGO) build $(FLAGS)
 
-# Chosen by --bin: with -p, Cargo would compile Filecoin's crates again with fewer features.
 # LINKER is for the wheel, and applies to the last crate alone.
 filecoin:
-	$(CARGO) $(if $(LINKER),rustc,build) $(FLAGS) --bin pysupraseal-filecoin $(LINKER:%=-- -C linker=%)
+	$(CARGO) rustc $(FLAGS) -p pysupraseal-filecoin --bin pysupraseal-filecoin $(LINKER:%=-- -C linker=%)
 
 native-programs:
 	$(CARGO) build $(FLAGS) -p native-prover

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from pysupraseal import library_path
-from support.process import output_of
+from support.programs import output_of
 
 HEADER = Path(__file__).parents[2] / "include/groth16_cuda.h"
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", HEADER.read_text(), flags=re.S)

@@ -9,7 +9,8 @@ import pytest
 
 from pysupraseal import library_path
 from support.c_abi import NO_DEVICE
-from support.process import output_of, python_without_gpu
+from support.process import python_without_gpu
+from support.programs import output_of
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pysupraseal import Proof, VerifyingKey, __version__, library_path, verify
-from support.process import output_of
+from support.programs import output_of
 
 ROOT = Path(__file__).parents[2]
 

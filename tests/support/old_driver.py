@@ -3,7 +3,8 @@
 import json
 import sys
 
-from support.process import environment_without_gpu, output_of
+from support.process import environment_without_gpu
+from support.programs import output_of
 
 
 def complaint_about_driver(version, folder):

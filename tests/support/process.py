@@ -43,13 +43,6 @@ def command(*arguments):
     return Outcome(ending.value.code, out.getvalue(), err.getvalue())
 
 
-def output_of(*command, **options):
-    """Of any program, which must succeed."""
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 def environment_without_gpu():
     """For a new interpreter that imports the same package as this one."""
     folders = [str(Path(pysupraseal.__file__).parents[1]), os.environ.get("PYTHONPATH")]

@@ -10,7 +10,7 @@ import pytest
 
 import pysupraseal
 from support.old_driver import complaint_about_driver
-from support.process import output_of
+from support.programs import output_of
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = Path(pysupraseal.__file__).parent
