@@ -120,7 +120,8 @@ g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, siz
                                           const g16_scalar *r, const g16_scalar *s,
                                           const g16_srs *srs, void *mutex, int gpu, void **pending);
 
-/* The host's part: writes one proof for each assignment. Consumes the handle, even on error.
+/* The host's part: writes one proof for each assignment. Consumes the handle, even on error, which
+ * wipes the library's copies of r and s.
  * Handles may be consumed in any order, and after their SRS was dropped. */
 g16_error finalize_groth16_proof_c(void *pending, g16_proof *proofs);
 
@@ -171,6 +172,21 @@ typedef struct {
 /* Checks a file's layout and verifying key, and reads its sizes. Needs no device. */
 g16_error g16_read_params_info(const char *path, g16_params_info *info);
 
+typedef struct {
+  int backend;
+  int gpu;        /* an index; -1 is the first */
+  bool subgroups; /* also check that each point is in its subgroup, which is far more work */
+  /* May be null. Is given the whole file in order, on the caller's thread, so that it can hash the
+   * bytes that were checked. False cancels the call. */
+  bool (*observe)(void *context, const void *bytes, size_t count);
+  void *context;
+  uint64_t reserved[8]; /* must be zero */
+} g16_check_options;
+
+/* Checks that every point of a file is on its curve, in little memory. The error names the first
+ * that fails. Null options are all zeros. */
+g16_error g16_check_params(const char *path, const g16_check_options *options);
+
 /* All zeros is what create_SRS uses. */
 typedef struct {
   int backend;
@@ -206,7 +222,8 @@ typedef struct {
   uint64_t reserved[8]; /* must be zero */
 } g16_start_options;
 
-/* generate_groth16_proofs_start_c, with more options. Null options are all zeros. */
+/* generate_groth16_proofs_start_c, with more options. Null options are all zeros. If r or s is
+ * null, the library draws those scalars from the operating system, and nobody else sees them. */
 g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_scalar *r,
                     const g16_scalar *s, const g16_srs *srs, const g16_start_options *options,
                     void **pending);

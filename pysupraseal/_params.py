@@ -75,13 +75,24 @@ class Params:
         return file_digest(self._path, progress)
 
 
+class Digest:
+    """Filecoin's digest of a file."""
+
+    def __init__(self) -> None:
+        self._state = hashlib.blake2b()
+        self.update = self._state.update
+
+    def hex(self) -> str:
+        return self._state.digest()[:16].hex()
+
+
 def file_digest(path: AnyPath, progress: Progress | None = None) -> str:
-    state, done = hashlib.blake2b(), 0
+    digest, done = Digest(), 0
     with reading(path, ParamsError) as file:
         total = os.fstat(file.fileno()).st_size
         while chunk := file.read(_CHUNK_BYTES):
-            state.update(chunk)
+            digest.update(chunk)
             done += len(chunk)
             if progress:
                 progress(done, total)
-    return state.digest()[:16].hex()
+    return digest.hex()

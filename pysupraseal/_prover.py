@@ -4,7 +4,6 @@ import copy
 import math
 import numbers
 import os
-import secrets
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Generic, Self, TypeVar
@@ -20,10 +19,10 @@ from pysupraseal._library import library
 from pysupraseal._native import handles
 from pysupraseal._params import Params, Progress
 from pysupraseal._proof import Proof, Timings
-from pysupraseal._scalars import MODULUS, field_elements, to_scalars
+from pysupraseal._scalars import field_elements, to_scalars
 from pysupraseal._sizes import parse_size
 from pysupraseal._verifier import VerifyingKey, invalid_partitions
-from pysupraseal.errors import ArgumentError, ClosedError, ParamsError, VerificationError
+from pysupraseal.errors import ArgumentError, ClosedError, VerificationError
 
 Result = TypeVar("Result")
 
@@ -219,9 +218,10 @@ def _as_batch(assignments: Iterable[Assignment | Witness]) -> tuple[Assignment |
     return batch
 
 
-def _blinding(name: str, given: Iterable[int] | None, count: int) -> Limbs:
+def _blinding(name: str, given: Iterable[int] | None, count: int) -> Limbs | None:
+    """None has the library draw them: it can wipe its memory, and Python cannot."""
     if given is None:
-        return to_scalars(secrets.randbelow(MODULUS) for _ in range(count))
+        return None
     values = field_elements(name, given)
     if len(values) != count:
         raise ArgumentError(f"{name} has {len(values)} values for {count} assignments")
@@ -245,8 +245,7 @@ def _finish(
     try:
         proofs = [Proof._from_abi(raw, Timings(**timings)) for raw, timings in results]
     except ValueError as error:
-        # The library checks that bases are on the curve, but not that they are in the subgroup.
-        raise ParamsError(f"a point of the proof {error}, so {params.path} is unsound") from None
+        raise VerificationError(f"a point of the proof {error}") from None
     if key and (failed := invalid_partitions(key, proofs, statements)):
         which = "the proof" if len(proofs) == 1 else f"in this batch, proof {failed[0]}"
         raise VerificationError(

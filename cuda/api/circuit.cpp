@@ -32,13 +32,12 @@ g16_error g16_setup(void *circuit, const g16_setup_options *options) {
     require_unused(chosen.reserved);
     required(chosen.write, "the write callback");
     const auto constraints = circuits().find(circuit, kCircuit);
-    const int backend = settings::backend(chosen.backend), gpu = chosen.gpu == -1 ? 0 : chosen.gpu;
-    require_device(backend, gpu);
+    const int backend = settings::backend(chosen.backend);
     const auto write = [&](const void *bytes, size_t count) {
       if (chosen.write(chosen.context, bytes, count)) return;
       throw Error(G16_ERROR_CANCELLED, "the setup was cancelled by its write callback");
     };
     const size_t limit_bytes = backend == G16_BACKEND_CUDA ? settings::memory_limit() : 0;
-    make_parameters(*constraints, *Station::all(backend)[gpu], {write, limit_bytes});
+    make_parameters(*constraints, Station::at(backend, chosen.gpu), {write, limit_bytes});
   });
 }

@@ -16,7 +16,7 @@ std::shared_ptr<Batch> start(Batch::Request request, size_t count, const g16_sca
   require_unused(request.options.reserved);
   void *const mutex = request.options.mutex;
   const auto turnstile = mutex ? Handles<Turnstile>::table().find(mutex, "the mutex") : nullptr;
-  request.r = required(r, "r"), request.s = required(s, "s");
+  request.r = r, request.s = s;
   request.count = count, request.mutex = turnstile.get();
   return std::make_shared<Batch>(
       Handles<Srs>::table().find(required(srs, "the SRS")->handle, "the SRS"), request);
@@ -38,10 +38,14 @@ g16_error start_into(void **pending, const Start &start_batch) {
   });
 }
 
-g16_start_options plain_options(void *mutex, int gpu) {
+// As supraseal-c2's functions take it.
+std::shared_ptr<Batch> start_plain(const g16_assignment *assignments, size_t count,
+                                   const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
+                                   void *mutex, int gpu) {
+  const Batch::Request request = request_for(assignments, count);
   g16_start_options options{};
   options.mutex = mutex, options.gpu = gpu;
-  return options;
+  return start(request, count, required(r, "r"), required(s, "s"), srs, &options);
 }
 
 }  // namespace
@@ -61,8 +65,7 @@ g16_error generate_groth16_proofs_c(const g16_assignment *assignments, size_t co
                                     const g16_srs *srs, void *mutex, int gpu) {
   return guarded([&] {
     required(proofs, "the place for the proofs");
-    const g16_start_options options = plain_options(mutex, gpu);
-    start(request_for(assignments, count), count, r, s, srs, &options)->finish(proofs, nullptr);
+    start_plain(assignments, count, r, s, srs, mutex, gpu)->finish(proofs, nullptr);
   });
 }
 
@@ -70,8 +73,8 @@ g16_error generate_groth16_proofs_start_c(const g16_assignment *assignments, siz
                                           const g16_scalar *r, const g16_scalar *s,
                                           const g16_srs *srs, void *mutex, int gpu,
                                           void **pending) {
-  const g16_start_options options = plain_options(mutex, gpu);
-  return g16_start(assignments, count, r, s, srs, &options, pending);
+  return start_into(pending,
+                    [&] { return start_plain(assignments, count, r, s, srs, mutex, gpu); });
 }
 
 g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_scalar *r,

@@ -4,6 +4,8 @@
 
 #include "api/guard.hpp"
 #include "api/handles.hpp"
+#include "prover/params_check.hpp"
+#include "support/settings.hpp"
 
 using namespace g16;
 
@@ -60,5 +62,20 @@ g16_error g16_read_params_info(const char *path, g16_params_info *info) {
     *required(info, "info") = {
         file.shape().inputs,   points[kH], points[kL], points[kA], points[kB1], file.size(),
         file.trailing_bytes(), {}};
+  });
+}
+
+g16_error g16_check_params(const char *path, const g16_check_options *options) {
+  return guarded([&] {
+    const g16_check_options chosen = options ? *options : g16_check_options{};
+    require_unused(chosen.reserved);
+    const ParamsFile file(required(path, "the path"));
+    const int backend = settings::backend(chosen.backend);
+    const auto observe = [&](const void *bytes, size_t count) {
+      if (chosen.observe && !chosen.observe(chosen.context, bytes, count)) throw cancellation();
+    };
+    // Enough to fill the device, and little enough that a cancel is soon seen.
+    const size_t piece_bytes = backend == G16_BACKEND_CUDA ? 32 << 20 : 1 << 20;
+    check_params(file, Station::at(backend, chosen.gpu), {chosen.subgroups, piece_bytes, observe});
   });
 }

@@ -1,5 +1,6 @@
 #include "cpu/run_kernel.hpp"
 
+#include <cstring>
 #include <vector>
 
 #include "support/thread_pool.hpp"
@@ -10,6 +11,9 @@ namespace {
 // One thread, with a copy of the tile that stays in its cache.
 struct SoloTeam {
   std::vector<Fr> tile;
+
+  // In a setup, the values give the secrets away.
+  ~SoloTeam() { explicit_bzero(tile.data(), tile.size() * sizeof(Fr)); }
 
   template <class Body>
   void for_each(u32 count, const Body &body) {

@@ -5,7 +5,7 @@
 
 namespace g16 {
 
-enum class PointFault : u32 { kNone, kCompressed, kInfinity, kOutOfRange, kOffCurve };
+enum class PointFault : u32 { kNone, kCompressed, kInfinity, kOutOfRange, kOffCurve, kOffSubgroup };
 
 // Each takes the file's bytes in place of an element, and returns whether they were in range.
 G16_INLINE bool decode_in_place(Fp &element) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "curve/encoding.hpp"
+#include "curve/subgroup.hpp"
 #include "kernels/traits.hpp"
 
 namespace g16 {
@@ -11,6 +12,13 @@ struct DecodeReport {
 
   u64 fault;  // the least of (point index << kFaultBits | PointFault), or kNoFault
   u64 checksum;
+
+  G16_INLINE void note(u64 index, PointFault kind) {
+    atomic_min(&fault, index << kFaultBits | u64(kind));
+  }
+
+  size_t index() const { return fault >> kFaultBits; }
+  PointFault kind() const { return PointFault(fault % (1 << kFaultBits)); }
 };
 
 // Each index takes kRun points. The checksum is a sum of keyed hashes of (position, bytes), so it
@@ -32,9 +40,7 @@ struct DecodePoints : CurveKernel<F> {
       Affine<F> point = points[at];
       checksum += absorb(absorb(stir(key + position), point.x), point.y);
       const PointFault fault = decode_in_place(point);
-      if (fault != PointFault::kNone) {
-        atomic_min(&report->fault, position << DecodeReport::kFaultBits | u64(fault));
-      }
+      if (fault != PointFault::kNone) report->note(position, fault);
       points[at] = point;
     }
     atomic_add(&report->checksum, checksum);
@@ -57,6 +63,21 @@ struct DecodePoints : CurveKernel<F> {
 
   G16_INLINE static u64 absorb(u64 state, const Fp2 &element) {
     return absorb(absorb(state, element.c0), element.c1);
+  }
+};
+
+// Follows DecodePoints, whose faults come first in the report. Each index takes one point.
+template <class F>
+struct CheckSubgroup : CurveKernel<F> {
+  static constexpr const char *kName = sizeof(F) == sizeof(Fp) ? "subgroup_g1" : "subgroup_g2";
+  const Affine<F> *points;
+  u64 first_position;
+  DecodeReport *report;
+
+  G16_INLINE void operator()(u32 index) const {
+    if (!is_in_subgroup(points[index])) {
+      report->note(first_position + index, PointFault::kOffSubgroup);
+    }
   }
 };
 

@@ -22,9 +22,10 @@ using ScalarKernel =
                  EvaluateRowsOfC, WritePowers, ScatterTerms, GatherColumns>;
 
 template <class F>
-using PointKernel = std::variant<DecodePoints<F>, AddPairs<F, BaseReader>, AddPairs<F, ArrayReader>,
-                                 SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>, CollectFolds<F>,
-                                 MultiplyFixedBase<F>, NormalizePoints<F>>;
+using PointKernel =
+    std::variant<DecodePoints<F>, CheckSubgroup<F>, AddPairs<F, BaseReader>,
+                 AddPairs<F, ArrayReader>, SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>,
+                 CollectFolds<F>, MultiplyFixedBase<F>, NormalizePoints<F>>;
 
 // In families, which the GPU back end compiles apart.
 using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;

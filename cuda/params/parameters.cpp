@@ -1,9 +1,8 @@
 #include "params/parameters.hpp"
 
-#include <random>
-
 #include "support/process.hpp"
 #include "support/profiler_range.hpp"
+#include "support/randomness.hpp"
 
 namespace g16 {
 namespace {
@@ -13,8 +12,9 @@ constexpr size_t kMostChunkBytes = 256 << 20;
 std::atomic<u64> last_id{0};
 
 u64 random_key() {
-  std::random_device source;
-  return u64(source()) << 32 | source();
+  u64 key;
+  system_entropy(&key, sizeof key);
+  return key;
 }
 
 template <class F>
@@ -69,7 +69,7 @@ void Parameters::decode(Query query, Device &device, u8 *device_target, u8 *host
     u8 *const chunk = host_target ? staging : device_target + offset;
     device.upload_from(chunk, count * width, [&](void *out, size_t at, size_t bytes) {
       throw_if_abandoned();
-      file_.read(query, offset + at, out, bytes);
+      file_.read_at(file_.offset_of(query) + offset + at, out, bytes);
     });
     const auto queue_decoding = query == kB2 ? decode_chunk<Fp2> : decode_chunk<Fp>;
     queue_decoding(device, chunk, count, first, checksum_key_, device_report);
@@ -84,8 +84,7 @@ void Parameters::decode(Query query, Device &device, u8 *device_target, u8 *host
     throw file_.refusal("section ", section_name(query), " has changed since the file was opened");
   }
   if (report.fault != kNoFault) {
-    throw file_.refusal_of_point(section_name(query), report.fault >> DecodeReport::kFaultBits,
-                                 PointFault(report.fault % (1 << DecodeReport::kFaultBits)));
+    throw file_.refusal_of_point(section_name(query), report.index(), report.kind());
   }
   section.checksum = report.checksum;
 }

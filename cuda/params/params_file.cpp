@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "curve/subgroup.hpp"
+
 namespace g16 {
 namespace {
-
-constexpr size_t kKeyBytes = 3 * sizeof(Affine<Fp>) + 3 * sizeof(Affine<Fp2>);
 
 // So that a path cannot break a log line or drive a terminal.
 std::string printable(const std::string &path) {
@@ -40,6 +40,8 @@ const char *describe(PointFault fault) {
       return "is marked as the point at infinity";
     case PointFault::kOutOfRange:
       return "has a coordinate that is not below the modulus";
+    case PointFault::kOffSubgroup:
+      return "is not in the prime-order subgroup";
     default:
       return "is not on the curve";
   }
@@ -86,7 +88,8 @@ Affine<F> ParamsFile::read_key_point(const char *name) {
   Affine<F> point;
   read_at(cursor_, &point, sizeof point);
   cursor_ += sizeof point;
-  const PointFault fault = decode_in_place(point);
+  PointFault fault = decode_in_place(point);
+  if (fault == PointFault::kNone && !is_in_subgroup(point)) fault = PointFault::kOffSubgroup;
   if (fault != PointFault::kNone) {
     throw refusal("point ", name, " of the verifying key ", describe(fault));
   }
@@ -138,10 +141,6 @@ void ParamsFile::check_counts() const {
     throw refusal("sections b_g1 and b_g2 have ", points[kB1], " and ", points[kB2], " points for ",
                   variables, " variables");
   }
-}
-
-void ParamsFile::read(Query query, size_t offset, void *out, size_t bytes) const {
-  read_at(offsets_[query] + offset, out, bytes);
 }
 
 void ParamsFile::read_at(size_t offset, void *out, size_t bytes) const {

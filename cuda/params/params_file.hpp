@@ -20,6 +20,9 @@ struct BlindingKey {
 // It is read, never mapped, so a file that shrinks is an error and not a signal.
 class ParamsFile {
  public:
+  static constexpr size_t kKeyBytes = 3 * sizeof(Affine<Fp>) + 3 * sizeof(Affine<Fp2>);
+  static constexpr size_t kInputsOffset = kKeyBytes + sizeof(u32);
+
   explicit ParamsFile(const std::string &path);
 
   const Shape &shape() const { return shape_; }
@@ -27,7 +30,8 @@ class ParamsFile {
   size_t size() const { return status_.st_size; }
   size_t trailing_bytes() const { return size() - cursor_; }
 
-  void read(Query query, size_t offset, void *out, size_t bytes) const;
+  size_t offset_of(Query query) const { return offsets_[query]; }
+  void read_at(size_t offset, void *out, size_t bytes) const;
 
   bool modified_since_opening() const;
   bool is_same_as(const ParamsFile &other) const;
@@ -46,7 +50,6 @@ class ParamsFile {
     ~Descriptor();
   };
 
-  void read_at(size_t offset, void *out, size_t bytes) const;
   size_t read_count(const char *section, size_t bytes_each);
   void check_counts() const;
 

@@ -7,6 +7,7 @@
 #include "circuit/host_assignment.hpp"
 #include "prover/device_work.hpp"
 #include "support/profiler_range.hpp"
+#include "support/randomness.hpp"
 #include "support/thread_pool.hpp"
 
 namespace g16 {
@@ -16,19 +17,15 @@ namespace {
 constexpr size_t kWorkersPerStation = 2;
 constexpr std::chrono::milliseconds kAskingPeriod{10};
 
-Fr blinding_scalar(const g16_scalar *given, const char *name) {
-  Fr scalar;
-  std::memcpy(&scalar.value, given, sizeof scalar);
+void set_blinding(Fr &scalar, const g16_scalar *given, size_t index, const char *name) {
+  if (!given) return draw_secret(scalar, system_entropy);
+  std::memcpy(&scalar.value, given + index, sizeof scalar);
   if (!scalar.is_reduced()) throw Error(G16_ERROR_ASSIGNMENT, name, " is not below the modulus");
-  return scalar;
 }
 
 std::vector<Station *> choose_stations(const Srs &srs, int gpu, size_t proofs) {
+  if (gpu != -1) return {&Station::at(srs.backend(), gpu)};
   const std::vector<Station *> &all = Station::all(srs.backend());
-  if (gpu != -1) {
-    require_device(srs.backend(), gpu);
-    return {all[gpu]};
-  }
   std::multimap<int, Station *> ranked;
   for (Station *station : all) ranked.emplace(station->preference(*srs.params()), station);
   std::vector<Station *> chosen;
@@ -175,8 +172,8 @@ Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
     const std::string label = request.count > 1 ? kind + std::to_string(index) + ": " : "";
     PendingProof &proof = proofs_[index];
     as_part_of_batch(label, [&] {
-      proof.r = blinding_scalar(request.r + index, "r");
-      proof.s = blinding_scalar(request.s + index, "s");
+      set_blinding(proof.r, request.r, index, "r");
+      set_blinding(proof.s, request.s, index, "s");
       if (const Constraints *circuit = request.circuit) {
         tasks[index].emplace(ProofTask{{*circuit, shape},
                                        proof,
@@ -198,7 +195,7 @@ void Batch::finish(g16_proof *proofs, g16_timings *timings) {
   parallel_for(proofs_.size(), [&](size_t index) {
     const ProfilerRange range("finish");
     const Stopwatch stopwatch;
-    made[index] = proofs_[index].finish(srs_->params()->file().key());
+    made[index] = proofs_[index].finish(srs_->params()->file());
     proofs_[index].timings.finish = stopwatch.seconds();
   });
   std::memcpy(proofs, made.data(), made.size() * sizeof made[0]);

@@ -13,7 +13,7 @@ class Batch {
     const g16_assignment *assignments;  // or else a circuit and its witnesses
     const Constraints *circuit;
     const g16_witness *witnesses;
-    const g16_scalar *r, *s;
+    const g16_scalar *r, *s;  // null to have them drawn
     size_t count;
     Turnstile *mutex;  // what the options' handle stands for; may be null
     g16_start_options options;

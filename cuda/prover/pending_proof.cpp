@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "curve/subgroup.hpp"
+
 namespace g16 {
 namespace {
 
@@ -13,11 +15,15 @@ Xyzz<F> shifted(const Affine<F> &base, const BitSums<F> &sum) {
 }
 
 template <class F>
-void write(g16_fp *out, const Xyzz<F> &point, const char *name) {
+void write(g16_fp *out, const Xyzz<F> &point, const char *name, const ParamsFile &file) {
   const Affine<F> affine = point.affine();
   if (!point.is_infinity() && !affine.satisfies_curve()) {
     throw Error(G16_ERROR_DEVICE, "point ", name,
                 " of the proof is not on the curve; the device or its memory may be faulty");
+  }
+  if (!point.is_infinity() && !is_in_subgroup(affine)) {
+    throw file.refusal("gives a proof whose point ", name, " is not in the prime-order subgroup; ",
+                       "`pysupraseal inspect --full` finds the point at fault");
   }
   std::memcpy(out, &affine, sizeof affine);
 }
@@ -29,7 +35,8 @@ PendingProof::~PendingProof() {
   explicit_bzero(&s, sizeof s);
 }
 
-g16_proof PendingProof::finish(const BlindingKey &key) const {
+g16_proof PendingProof::finish(const ParamsFile &file) const {
+  const BlindingKey &key = file.key();
   Xyzz<Fp> proof_a = shifted(key.alpha, a);
   proof_a.add(Xyzz<Fp>::from(key.delta_g1).times(r));
 
@@ -42,9 +49,9 @@ g16_proof PendingProof::finish(const BlindingKey &key) const {
   proof_c.add(shifted(key.beta_g1, b_g1).times(r));
 
   g16_proof proof;
-  write(proof.a, proof_a, "A");
-  write(proof.b, proof_b, "B");
-  write(proof.c, proof_c, "C");
+  write(proof.a, proof_a, "A", file);
+  write(proof.b, proof_b, "B", file);
+  write(proof.c, proof_c, "C", file);
   return proof;
 }
 

@@ -17,8 +17,8 @@ struct PendingProof {
   // For a proof that was interrupted, and starts again.
   void forget_sums() { h_and_l = a = b_g1 = {}, b_g2 = {}, timings = {}; }
 
-  // Throws if a point of the proof is not on its curve.
-  g16_proof finish(const BlindingKey &key) const;
+  // Throws if a point of the proof is not on its curve, or not in the subgroup.
+  g16_proof finish(const ParamsFile &file) const;
 };
 
 }  // namespace g16

@@ -50,10 +50,8 @@ void load_in_background(std::shared_ptr<Parameters> params, Station &station,
 std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options,
                                bool cache) {
   const int backend = settings::backend(options.backend);
-  const int index = options.gpu == -1 ? 0 : options.gpu;
   auto params = std::make_shared<Parameters>(path, policy_of(options));
-  require_device(backend, index);
-  Station &station = *Station::all(backend)[index];
+  Station &station = Station::at(backend, options.gpu);
   if (!cache) return std::make_shared<Srs>(backend, std::move(params), station);
 
   const std::lock_guard lock(the_cache().mutex);

@@ -44,6 +44,12 @@ const std::vector<Station *> &Station::all(int kind) {
   return stations;
 }
 
+Station &Station::at(int kind, int index) {
+  if (index == -1) index = 0;
+  require_device(kind, index);
+  return *all(kind)[index];
+}
+
 Station::Station(std::unique_ptr<Device> device, int index)
     : device_(std::move(device)), index_(index), residency_(*device_), guests_(*device_) {
   std::thread([this] { give_back_when_idle(); }).detach();

@@ -29,6 +29,9 @@ class Station {
  public:
   static const std::vector<Station *> &all(int kind);
 
+  // Throws unless there is such a device. -1 is the first.
+  static Station &at(int kind, int index);
+
   // Keeps the station from giving its memory back. Needed for any turn.
   class Visit {
    public:

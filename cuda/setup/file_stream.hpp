@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "setup/workshop.hpp"
+#include "prover/workshop.hpp"
 
 namespace g16 {
 

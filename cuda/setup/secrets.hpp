@@ -1,13 +1,9 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "support/randomness.hpp"
 
 namespace g16 {
-
-// Fills memory with random bytes.
-using Entropy = std::function<void(void *out, size_t bytes)>;
-
-void system_entropy(void *out, size_t bytes);
 
 // Every scalar that a setup's kernels take by address. n is the domain's size.
 struct Secrets {

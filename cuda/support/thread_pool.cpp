@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "support/settings.hpp"
+#include "support/wipe.hpp"
 
 namespace g16 {
 namespace {
@@ -31,6 +32,7 @@ struct Loop {
       next = count;
       if (!failed.exchange(true)) failure = std::current_exception();
     }
+    wipe_stack();
   }
 };
 
@@ -98,12 +100,8 @@ size_t host_threads() { return Pool::instance().threads(); }
 
 void parallel_for(size_t count, const std::function<void(size_t)> &body, size_t most_threads) {
   const size_t threads = std::min({count, most_threads, host_threads()});
-  if (threads <= 1) {
-    for (size_t index = 0; index < count; index++) body(index);
-    return;
-  }
   Loop loop{body, count, threads - 1};
-  Pool::instance().run(loop);
+  threads > 1 ? Pool::instance().run(loop) : loop.work();
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 

@@ -19,6 +19,7 @@ from pysupraseal._cli import (
     info,
     inspect,
     prove,
+    selftest,
     timeline,
     verify,
 )
@@ -45,6 +46,7 @@ for command in (
     daemon.serve,
     daemon.status,
     inspect.inspect,
+    selftest.selftest,
     bench.bench,
     timeline.timeline,
 ):

@@ -77,6 +77,13 @@ cdef extern from "groth16_cuda.h":
     ctypedef struct g16_params_info:
         uint64_t inputs, h, l, a, b, file_bytes, trailing_bytes
 
+    ctypedef struct g16_check_options:
+        int backend
+        int gpu
+        c_bool subgroups
+        c_bool (*observe)(void *, const void *, size_t) noexcept nogil
+        void *context
+
     ctypedef struct g16_srs_options:
         int backend
         int gpu
@@ -99,6 +106,7 @@ cdef struct Functions:
     g16_error (*device_count)(int, int *) noexcept nogil
     g16_error (*describe_device)(int, int, g16_device_info *) noexcept nogil
     g16_error (*read_params_info)(const char *, g16_params_info *) noexcept nogil
+    g16_error (*check_params)(const char *, const g16_check_options *) noexcept nogil
     g16_error (*open_srs)(g16_srs *, const char *, const g16_srs_options *) noexcept nogil
     g16_error (*wait_for_load)(const g16_srs *, double, g16_load_progress *) noexcept nogil
     g16_srs (*clone_srs)(const g16_srs *) noexcept nogil

@@ -2,14 +2,20 @@
 """The owner of a circuit's handle, and setup. Every call into the library releases the GIL."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_READ
-from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.stdint cimport uint8_t, uint32_t, uintptr_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from pysupraseal._native cimport abi
-from pysupraseal._native.handles cimport allocate, bind, check, scalars, set_density
+from pysupraseal._native.handles cimport (
+    Callback,
+    allocate,
+    bind,
+    check,
+    deliver,
+    scalars,
+    set_density,
+)
 
 from pysupraseal import errors
 
@@ -63,25 +69,6 @@ cdef int set_block(g16_row_block *out, object block) except -1:
     return 0
 
 
-@cython.final
-cdef class Sink:
-    """Carries an exception of the write callback past the library."""
-
-    cdef object write, failure
-
-
-cdef abi.c_bool deliver(void *context, const void *data, size_t count) noexcept with gil:
-    cdef Sink sink = <Sink>context
-    try:
-        # Released, so that a traceback cannot reach the library's buffer after it is freed.
-        with PyMemoryView_FromMemory(<char *>data, count, PyBUF_READ) as view:
-            sink.write(view)
-    except BaseException as failure:
-        sink.failure = failure
-        return False
-    return True
-
-
 # The collector must not take the borrowed arrays away before the handle is destroyed.
 @cython.no_gc_clear
 @cython.final
@@ -128,8 +115,7 @@ cdef class CircuitOwner:
 
     def setup(self, str backend, int gpu, write):
         cdef g16_setup_options options
-        cdef Sink sink = Sink()
-        sink.write = write
+        cdef Callback sink = Callback(write)
         memset(&options, 0, sizeof(options))
         options.backend = abi.G16_BACKEND_CPU if backend == "cpu" else abi.G16_BACKEND_CUDA
         options.gpu = gpu
@@ -137,7 +123,4 @@ cdef class CircuitOwner:
         options.context = <void *>sink
         with nogil:
             error = self.run_setup(self.handle, &options)
-        if sink.failure is not None:
-            free(error.message)
-            raise sink.failure
-        check(error)
+        sink.check(error)

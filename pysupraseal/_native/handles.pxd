@@ -5,6 +5,13 @@ from libc.stdint cimport uint64_t
 from pysupraseal._native cimport abi
 
 
+cdef class Callback:
+    cdef object function, raised
+
+    cdef int check(self, abi.g16_error error) except -1
+
+
+cdef abi.c_bool deliver(void *context, const void *data, size_t count) noexcept with gil
 cdef int check(abi.g16_error error) except -1
 cdef int bind(void *slot, object shared_object, str name) except -1
 cdef void *allocate(size_t count, size_t size) except NULL

@@ -37,6 +37,16 @@ class Library:
     def read_params_info(self, path: bytes) -> dict[str, int]:
         """The fields of g16_params_info."""
 
+    def check_params(
+        self,
+        path: bytes,
+        backend: _Backend,
+        gpu: int,
+        subgroups: bool,
+        observe: Callable[[memoryview], object],
+    ) -> None:
+        """Gives `observe` the file in order. An exception there, or Ctrl-C, ends it."""
+
 @final
 class Mutex:
     def __init__(self, library: Library) -> None: ...
@@ -63,14 +73,18 @@ class Srs:
         """Bytes loaded, bytes in all, and whether the load is done."""
 
     def start(
-        self, assignments: tuple[Assignment, ...], r: Limbs, s: Limbs, options: StartOptions
+        self,
+        assignments: tuple[Assignment, ...],
+        r: Limbs | None,
+        s: Limbs | None,
+        options: StartOptions,
     ) -> Pending: ...
     def start_witnesses(
         self,
         circuit: CircuitOwner,
         witnesses: tuple[Packed, ...],
-        r: Limbs,
-        s: Limbs,
+        r: Limbs | None,
+        s: Limbs | None,
         options: StartOptions,
     ) -> Pending: ...
 

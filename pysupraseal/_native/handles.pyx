@@ -5,7 +5,9 @@ A handle is taken or cloned while the GIL is held, so no other thread can free i
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_READ
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
@@ -61,6 +63,12 @@ cdef const abi.g16_scalar *scalars(const uint64_t[:, ::1] vector, Py_ssize_t cou
     return <const abi.g16_scalar *>&vector[0, 0] if count else NULL
 
 
+cdef const abi.g16_scalar *blinding(object vector, Py_ssize_t count) except? NULL:
+    if vector is None:
+        return NULL
+    return scalars(vector, count)
+
+
 cdef int set_density(abi.g16_density *out, object density) except -1:
     cdef const uint64_t[::1] words = density.words
     out.words = &words[0] if words.shape[0] else NULL
@@ -102,6 +110,46 @@ cdef int describe_witness(abi.g16_witness *out, object witness) except -1:
     return 0
 
 
+cdef class Callback:
+    """A function for the library to call. Carries its exception past the library."""
+
+    def __cinit__(self, function):
+        self.function = function
+
+    cdef int check(self, abi.g16_error error) except -1:
+        if self.raised is None:
+            return check(error)
+        free(error.message)
+        try:
+            raise self.raised
+        finally:
+            self.raised = None
+
+
+cdef abi.c_bool deliver(void *context, const void *data, size_t count) noexcept with gil:
+    cdef Callback sink = <Callback>context
+    try:
+        # Released, so that a traceback cannot reach the library's buffer after it is freed.
+        with PyMemoryView_FromMemory(<char *>data, count, PyBUF_READ) as view:
+            sink.function(view)
+    except BaseException as error:
+        sink.raised = error
+        return False
+    return True
+
+
+cdef abi.c_bool is_cancelled(void *context) noexcept with gil:
+    cdef Callback poll = <Callback>context
+    try:
+        PyErr_CheckSignals()
+        if poll.function is not None:
+            poll.function()
+    except BaseException as error:
+        poll.raised = error
+        return True
+    return False
+
+
 @cython.final
 cdef class Library:
     """The functions of a shared object that ctypes has loaded, and never unloads."""
@@ -116,6 +164,7 @@ cdef class Library:
         bind(&self.call.device_count, shared_object, "g16_device_count")
         bind(&self.call.describe_device, shared_object, "g16_describe_device")
         bind(&self.call.read_params_info, shared_object, "g16_read_params_info")
+        bind(&self.call.check_params, shared_object, "g16_check_params")
         bind(&self.call.open_srs, shared_object, "g16_open_srs")
         bind(&self.call.wait_for_load, shared_object, "g16_wait_for_load")
         bind(&self.call.clone_srs, shared_object, "clone_SRS")
@@ -164,6 +213,20 @@ cdef class Library:
         check(error)
         return info
 
+    def check_params(self, bytes path not None, str backend, int gpu, bint subgroups, observe):
+        cdef const char *name = path
+        cdef Callback sink = Callback(observe)
+        cdef abi.g16_check_options options
+        memset(&options, 0, sizeof(options))
+        options.backend = BACKENDS[backend]
+        options.gpu = gpu
+        options.subgroups = subgroups
+        options.observe = deliver
+        options.context = <void *>sink
+        with nogil:
+            error = self.call.check_params(name, &options)
+        sink.check(error)
+
 
 @cython.final
 cdef class Mutex:
@@ -189,38 +252,18 @@ cdef class StartOptions:
     """For one call. An exception from `poll` or from a signal handler cancels it."""
 
     cdef abi.g16_start_options raw
-    cdef object mutex, poll, raised
+    cdef Mutex mutex
+    cdef Callback poll
 
     def __cinit__(self, Mutex mutex, int gpu, bint urgent, poll):
-        self.mutex, self.poll = mutex, poll
+        self.mutex, self.poll = mutex, Callback(poll)
         self.raw.mutex = NULL if mutex is None else mutex.handle
         self.raw.gpu = gpu
         self.raw.urgent = urgent
         # Only the main thread sees signals, and a daemon thread must not ask for the GIL at exit.
         if poll is not None or threading.current_thread() is threading.main_thread():
             self.raw.cancelled = is_cancelled
-            self.raw.context = <void *>self
-
-    cdef int check(self, abi.g16_error error) except -1:
-        if self.raised is None:
-            return check(error)
-        free(error.message)
-        try:
-            raise self.raised
-        finally:
-            self.raised = None
-
-
-cdef abi.c_bool is_cancelled(void *context) noexcept with gil:
-    cdef StartOptions options = <StartOptions>context
-    try:
-        PyErr_CheckSignals()
-        if options.poll is not None:
-            options.poll()
-    except BaseException as error:
-        options.raised = error
-        return True
-    return False
+            self.raw.context = <void *>self.poll
 
 
 @cython.final
@@ -273,12 +316,10 @@ cdef class Srs:
         check(error)
         return progress.loaded_bytes, progress.total_bytes, progress.done
 
-    def start(
-        self, tuple assignments not None, r not None, s not None, StartOptions options not None
-    ):
+    def start(self, tuple assignments not None, r, s, StartOptions options not None):
         cdef size_t i, count = len(assignments)
-        cdef const abi.g16_scalar *r_values = scalars(r, count)
-        cdef const abi.g16_scalar *s_values = scalars(s, count)
+        cdef const abi.g16_scalar *r_values = blinding(r, count)
+        cdef const abi.g16_scalar *s_values = blinding(s, count)
         cdef abi.g16_srs srs
         cdef Pending pending = Pending()
         pending.call = self.call
@@ -292,18 +333,17 @@ cdef class Srs:
                     batch, count, r_values, s_values, &srs, &options.raw, &pending.handle
                 )
                 self.call.drop_srs(&srs)
-            options.check(error)
+            options.poll.check(error)
         finally:
             free(batch)
         return pending
 
     def start_witnesses(
-        self, circuit, tuple witnesses not None, r not None, s not None,
-        StartOptions options not None
+        self, circuit, tuple witnesses not None, r, s, StartOptions options not None
     ):
         cdef size_t i, count = len(witnesses)
-        cdef const abi.g16_scalar *r_values = scalars(r, count)
-        cdef const abi.g16_scalar *s_values = scalars(s, count)
+        cdef const abi.g16_scalar *r_values = blinding(r, count)
+        cdef const abi.g16_scalar *s_values = blinding(s, count)
         cdef uintptr_t address = circuit.address
         cdef abi.g16_srs srs
         cdef Pending pending = Pending()
@@ -320,7 +360,7 @@ cdef class Srs:
                     &pending.handle
                 )
                 self.call.drop_srs(&srs)
-            options.check(error)
+            options.poll.check(error)
         finally:
             free(batch)
         return pending

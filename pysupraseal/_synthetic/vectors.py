@@ -34,6 +34,20 @@ def multiply(out: Limbs, a: Limbs, b: Limbs) -> Limbs:
     return out
 
 
+def scale(values: Limbs, factor: int) -> None:
+    _map_blocks(lambda rows: fr.scale(values[rows], encode(factor)), len(values))
+
+
+def powers(out: Limbs, first: int, ratio: int) -> None:
+    """out[i] = first * ratio^i."""
+    out[:1], done = to_scalars([first]), 1
+    while done < len(out):
+        following = out[done : 2 * done]
+        following[:] = out[: len(following)]
+        scale(following, pow(ratio, done, MODULUS))
+        done *= 2
+
+
 def evaluate(coefficients: Limbs, x: int, mask: Limbs | None = None) -> int:
     """The value at x of the polynomial made of the coefficients whose bit is set in `mask`."""
 

@@ -1,11 +1,12 @@
 import hashlib
 
 import pytest
+from py_arkworks_bls12381 import G2Point
 
 from pysupraseal import VerifyingKey
-from pysupraseal._cli import inspect
+from pysupraseal._points import to_file
 from support.process import command
-from support.samples import flipped
+from support.samples import flipped, outside_subgroup
 
 
 @pytest.fixture
@@ -38,7 +39,22 @@ def test_a_key_is_described_but_does_not_pass_for_parameters(params_path, tmp_pa
     assert "x.params" in command("inspect", tmp_path / "x.params").refusal()
 
 
-def test_what_cannot_be_checked_is_refused(params_path, monkeypatch):
+def test_only_the_full_check_looks_at_subgroups(params_path, device, digest, tmp_path):
+    facts = command("inspect", params_path, "--full", "--device", device, "--json").json()
+    assert (facts["subgroups_checked"], facts["digest"]) == (True, digest)
+    path = tmp_path / "bad.params"
+    path.write_bytes(params_path.read_bytes()[:-192] + to_file(outside_subgroup(G2Point)))
+    assert not command("inspect", path, "--device", device, "--json").json()["subgroups_checked"]
+    refusal = command("inspect", path, "--full", "--device", device).refusal()
+    assert "of section b_g2 is not in the prime-order subgroup" in refusal
+
+
+def test_two_good_points_that_are_swapped_change_the_digest(params_path, digest, tmp_path):
+    raw, path = params_path.read_bytes(), tmp_path / "swapped.params"
+    path.write_bytes(raw[:-384] + raw[-192:] + raw[-384:-192])
+    assert command("inspect", path, "--full", "--expect", digest).code == 1
+
+
+def test_options_that_make_no_sense_are_refused(params_path):
     assert "32 hex digits" in command("inspect", params_path, "--expect", "").refusal()
-    monkeypatch.setattr(inspect, "available_memory", lambda: 1000)
-    assert "--no-points" in command("inspect", params_path, "--device", "cpu").refusal()
+    assert "--no-points" in command("inspect", params_path, "--full", "--no-points").refusal()

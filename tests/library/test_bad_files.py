@@ -1,31 +1,22 @@
 """A damaged parameter file is refused by name, section and point."""
 
 import ctypes
-import itertools
 import os
 
 import pytest
 
 from pysupraseal._points import FP_MODULUS
 from support.c_abi import PARAMS, RefusedError, expected
-from support.probe import QUERIES, TARGETS, section_sizes
+from support.params_files import KEY_OFFSETS, SECTIONS, replaced, section_starts, width_of
+from support.probe import TARGETS, section_sizes
 from support.samples import flipped
 
-SECTIONS = ("ic", *QUERIES)
-KEY_BYTES = 864
 CPU = TARGETS["cpu"]
-
-
-def width_of(section):
-    return 192 if section == "b_g2" else 96
 
 
 @pytest.fixture
 def starts(circuit):
-    """Where each section's count is."""
-    sizes = zip(SECTIONS, section_sizes(circuit), strict=True)
-    lengths = (4 + count * width_of(section) for section, count in sizes)
-    return dict(zip(SECTIONS, itertools.accumulate(lengths, initial=KEY_BYTES), strict=False))
+    return section_starts(circuit)
 
 
 @pytest.fixture
@@ -42,10 +33,6 @@ def refusal_of(tmp_path, witness):
         return str(caught.value)
 
     return refusal
-
-
-def replaced(raw, at, piece):
-    return raw[:at] + piece + raw[at + len(piece) :]
 
 
 @pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
@@ -75,8 +62,7 @@ def test_each_kind_of_bad_point(target, params_path, starts, refusal_of, section
 
 
 def test_each_point_of_the_key(params_path, refusal_of):
-    names = ("alpha_g1", "beta_g1", "beta_g2", "gamma_g2", "delta_g1", "delta_g2")
-    for name, at in zip(names, (0, 96, 192, 384, 576, 672), strict=True):
+    for name, at in KEY_OFFSETS.items():
         assert f"point {name} " in refusal_of(CPU, flipped(params_path.read_bytes(), at + 9))
 
 

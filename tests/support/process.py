@@ -43,11 +43,15 @@ def command(*arguments):
     return Outcome(ending.value.code, out.getvalue(), err.getvalue())
 
 
+def environment():
+    """For a new interpreter that imports the same package and test support as this one."""
+    folders = Path(pysupraseal.__file__).parents[1], Path(__file__).parents[1]
+    path = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": path}
+
+
 def environment_without_gpu():
-    """For a new interpreter that imports the same package as this one."""
-    folders = [str(Path(pysupraseal.__file__).parents[1]), os.environ.get("PYTHONPATH")]
-    path = os.pathsep.join(filter(None, folders))
-    return os.environ | {"PYTHONPATH": path, "CUDA_VISIBLE_DEVICES": ""}
+    return environment() | {"CUDA_VISIBLE_DEVICES": ""}
 
 
 def python_without_gpu(*arguments):

@@ -1,11 +1,11 @@
-#include "setup/workshop.hpp"
+#include "prover/workshop.hpp"
 
 namespace g16 {
 
 Workshop::Workshop(Station &station, size_t bytes, size_t limit_bytes)
     : station_(station), bytes_(bytes) {
   const auto refusal = [](size_t needed, const auto &...parts) {
-    return Error(G16_ERROR_MEMORY, "this setup needs ", needed, " bytes of device memory, and ",
+    return Error(G16_ERROR_MEMORY, "this call needs ", needed, " bytes of device memory, and ",
                  parts...);
   };
   if (limit_bytes != 0 && bytes > limit_bytes) throw refusal(bytes, "the limit is ", limit_bytes);

@@ -6,8 +6,8 @@
 
 namespace g16 {
 
-// A setup's place on a station: memory that is wiped before it is freed, and turns at the queue.
-// No lock is held between steps, so proofs go on while the caller writes.
+// A place on a station for work other than proving: memory that is wiped before it is freed, and
+// turns at the queue. No lock is held between steps, so proofs go on meanwhile.
 class Workshop {
  public:
   using Step = std::function<void(Device &)>;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "params/params_file.hpp"
+#include "prover/station.hpp"
+
+namespace g16 {
+
+struct CheckRequest {
+  bool subgroups;
+  size_t piece_bytes;
+  // Is shown every byte of the file in order, on the caller's thread. It may throw.
+  std::function<void(const void *bytes, size_t count)> observe;
+};
+
+// Reads the file once, a piece at a time, and throws at the first bad point.
+void check_params(const ParamsFile &file, Station &station, const CheckRequest &request);
+
+}  // namespace g16

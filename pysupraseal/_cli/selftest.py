@@ -1,0 +1,132 @@
+import json
+import math
+import secrets
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pysupraseal import MODULUS, ArgumentError, Error, OutOfMemoryError, Params, Prover
+from pysupraseal._circuit.keygen import write_params
+from pysupraseal._cli.options import JsonOption, VramLimitOption
+from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
+from pysupraseal._demo.mimc import preimage_circuit
+from pysupraseal._devices import ALL_GPUS, Target, resolve
+from pysupraseal._engine.footprint import params_bytes
+from pysupraseal._host import available_memory
+from pysupraseal._library import library
+from pysupraseal._selftest import SelfTest, host_bytes
+from pysupraseal._sizes import format_size, parse_size
+from pysupraseal.filecoin._parameters import parameter_folder
+
+Seconds = dict[str, float]
+
+
+def _files(paths: list[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.exists():
+            raise ArgumentError(f"{path} does not exist; name a .params file, or a folder of them")
+        found = sorted(path.glob("*.params")) if path.is_dir() else [path]
+        if not found:
+            raise ArgumentError(f"{path} holds no .params file")
+        yield from found
+
+
+def _each_device(device: str) -> list[Target]:
+    # "auto" would let a machine whose GPU is not seen pass on its CPU.
+    target = resolve("cuda" if device == "auto" else device)
+    if target != Target("cuda", ALL_GPUS):
+        return [target]
+    return [Target("cuda", index) for index in range(library().device_count("cuda"))]
+
+
+def _check_circuit(target: Target, shown: Activity) -> Seconds:
+    """The kernels that evaluate a circuit, which a parameter file alone cannot drive."""
+    shown.step(f"{target}: a small circuit")
+    system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
+    circuit = system.circuit()
+    with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch:
+        params = write_params(circuit, Path(scratch, "small.params"), target, None)
+        with Prover(params, circuit=circuit, device=str(target)) as prover:
+            prover.prove(system.witness())
+    return {}
+
+
+def _check_file(
+    path: Path, rounds: int, limit: int | None, target: Target, shown: Activity
+) -> Seconds:
+    params, began = Params(path), time.perf_counter()
+    needed = host_bytes(params) + params_bytes(params, [target], limit)
+    if needed > (available := available_memory()):
+        raise OutOfMemoryError(
+            f"this check needs {format_size(needed)} of host memory, "
+            f"and {format_size(available)} is available"
+        )
+    with Prover(
+        params, device=str(target), verify=False, vram_limit=limit, idle_seconds=math.inf
+    ) as prover:
+        prover.wait_until_loaded(progress=shown.step(f"{target}: loading"))
+        load_seconds, test = time.perf_counter() - began, SelfTest(prover)
+        progress = shown.step(f"{target}: proving")
+        for done in range(rounds):
+            progress(done, rounds)
+            test.check_sparse()
+            test.check_dense()
+    return {"load": load_seconds, "slowest_proof": max(test.seconds)}
+
+
+def selftest(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help=".params files or folders; by default FIL_PROOFS_PARAMETER_CACHE."),
+    ] = None,
+    rounds: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Rounds of three proofs for each file.")
+    ] = 1,
+    device: Annotated[
+        str,
+        typer.Option("--device", metavar="DEVICE", help="cuda (each GPU), cuda:INDEX or cpu."),
+    ] = "cuda",
+    vram_limit: VramLimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check that each GPU makes exact proofs over your own parameter files."""
+    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    checks: dict[Path | None, Callable[[Target, Activity], Seconds]] = {None: _check_circuit}
+    for file in _files(paths or [parameter_folder(None)]):
+        checks[file] = partial(_check_file, file, rounds, limit)
+
+    results = []
+    for target in _each_device(device):
+        if not as_json:
+            print(format_device(target))
+        for path, check in checks.items():
+            seconds, fault = {}, None
+            try:
+                with activity() as shown:
+                    seconds = check(target, shown)
+            except Error as error:
+                fault = str(error)
+            name = path and str(path)
+            results.append(
+                {"device": str(target), "path": name, "error": fault, "seconds": seconds}
+            )
+            if not as_json:
+                print(_line(name or "a small circuit", fault, seconds), flush=True)
+
+    passed = all(result["error"] is None for result in results)
+    verdict = "Passed" if passed else "FAILED"
+    print(json.dumps({"passed": passed, "checks": results}) if as_json else verdict)
+    if not passed:
+        raise typer.Exit(1)
+
+
+def _line(subject: str, fault: str | None, seconds: Seconds) -> str:
+    if fault is not None:
+        return printable(f"  FAILED  {subject}: {fault}")
+    times = (f", {key.replace('_', ' ')} {format_seconds(value)}" for key, value in seconds.items())
+    return printable(f"  ok      {subject}{''.join(times)}")
