@@ -28,6 +28,7 @@ g16_error g16_default_backend(int *);
 g16_error g16_device_count(int, int *);
 g16_error g16_describe_device(int, int, g16_device_info *);
 g16_error g16_read_params_info(const char *, g16_params_info *);
+g16_error g16_check_params(const char *, const g16_check_options *);
 g16_error g16_open_srs(g16_srs *, const char *, const g16_srs_options *);
 g16_error g16_wait_for_load(const g16_srs *, double, g16_load_progress *);
 g16_error g16_start(const g16_assignment *, size_t, const g16_scalar *, const g16_scalar *,
@@ -52,6 +53,7 @@ g16_assignment 136: a_aux=0 b_input=24 b_aux=48 a=72 b=80 c=88 constraint_count=
     input_count=112 aux=120 aux_count=128
 g16_device_info 352: name=0 memory_bytes=256 processors=264 compute_capability=268 uuid=272
 g16_params_info 120: inputs=0 h=8 l=16 a=24 b=32 file_bytes=40 trailing_bytes=48
+g16_check_options 96: backend=0 gpu=4 subgroups=8 observe=16 context=24
 g16_srs_options 88: backend=0 gpu=4 memory_limit=8 idle_seconds=16
 g16_load_progress 24: loaded_bytes=0 total_bytes=8 done=16
 g16_start_options 96: mutex=0 gpu=8 urgent=12 cancelled=16 context=24

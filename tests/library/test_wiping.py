@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
@@ -79,6 +79,17 @@ def running(body, target, secrets, *arguments):
     assert child.returncode == 0
 
 
+def writable_memory(pid, piece=1 << 24):
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, access = line.split()[:2]
+            start, end = (int(part, 16) for part in span.split("-"))
+            if access.startswith("rw") and "/dev/nvidia" not in line:
+                for at in range(start, end, piece):
+                    memory.seek(at)
+                    yield np.frombuffer(memory.read(min(piece, end - at)), np.uint64)
+
+
 def found_in(pid, values):
     """Those of which any limb is there, plain or in Montgomery form."""
     owners = {
@@ -90,16 +101,9 @@ def found_in(pid, values):
     limbs, found = np.array(list(owners), np.uint64), set()
     likely = np.zeros(1 << 16, np.bool_)
     likely[limbs.astype(np.uint16)] = True
-    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
-        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-            span, access = line.split()[:2]
-            start, end = (int(part, 16) for part in span.split("-"))
-            with suppress(OSError):  # a device's registers
-                for at in range(start, end, 1 << 24) if access.startswith("rw") else ():
-                    memory.seek(at)
-                    words = np.frombuffer(memory.read(min(1 << 24, end - at)), np.uint64)
-                    words = words[likely[words.astype(np.uint16)]]
-                    found |= {owners[limb] for limb in np.intersect1d(words, limbs).tolist()}
+    for words in writable_memory(pid):
+        candidates = words[likely[words.astype(np.uint16)]]
+        found |= {owners[limb] for limb in np.intersect1d(candidates, limbs).tolist()}
     return found
 
 
