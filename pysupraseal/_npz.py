@@ -6,6 +6,7 @@ aligns them, and every reader skips it.
 
 import math
 import mmap
+import os
 import struct
 import zipfile
 import zlib
@@ -35,6 +36,8 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # ends in the lengths of the name and t
 _EXTRA_HEADER = struct.Struct("<HH")
 _PADDING_ID = 0x4650
 _ZIP64_EXTRA_BYTES = 20
+# The two methods that numpy writes, and the most that one byte can stand for in each.
+_MOST_GROWTH = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 
 
 def write(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -55,8 +58,18 @@ def read(file: BinaryIO, keys: Collection[str], *, mapped: bool) -> dict[str, ND
     with zipfile.ZipFile(file) as archive:
         if missing := [key for key in keys if f"{key}.npy" not in archive.namelist()]:
             raise ValueError(f"it lacks {', '.join(missing)}")
+        for key in keys:
+            _check_size(archive.getinfo(f"{key}.npy"), os.fstat(file.fileno()).st_size)
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
         return {key: _read_member(archive, f"{key}.npy", mapping) for key in keys}
+
+
+def _check_size(info: zipfile.ZipInfo, file_bytes: int) -> None:
+    """zipfile and numpy allocate what a member claims before they read it."""
+    if (growth := _MOST_GROWTH.get(info.compress_type)) is None:
+        raise ValueError(f"{info.filename} is compressed by another method than numpy's")
+    if info.compress_size > file_bytes or info.file_size > growth * info.compress_size:
+        raise ValueError(f"{info.filename} claims more bytes than the file can hold")
 
 
 def _read_member(archive: zipfile.ZipFile, name: str, mapping: mmap.mmap | None) -> NDArray[Any]:
@@ -76,6 +89,9 @@ def _read_member(archive: zipfile.ZipFile, name: str, mapping: mmap.mmap | None)
 
 
 def _read_header(member: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    if npy.read_magic(member) == (1, 0):
-        return npy.read_array_header_1_0(member)
-    return npy.read_array_header_2_0(member)
+    try:
+        if npy.read_magic(member) == (1, 0):
+            return npy.read_array_header_1_0(member)
+        return npy.read_array_header_2_0(member)
+    except (IndexError, MemoryError):  # the second is how Python's parser refuses deep nesting
+        raise ValueError(f"the header of {member.name} is malformed") from None

@@ -143,6 +143,8 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
     starts = list(accumulate(sizes, initial=_ALIGNMENT))
     if starts[-1] != header.index_offset or variables.aux_count != header.aux_count:
         raise CircuitError("its index does not fit its header")
+    if not header.input_count:
+        raise CircuitError("there are no inputs, not even the constant one")
     pieces = [raw[start:stop] for start, stop in pairwise(starts)]
     _check_blocks(reader, entries, pieces)
     return variables, list(map(_Entry.block, entries, pieces))
