@@ -135,15 +135,19 @@ def wtns(values, prime=MODULUS):
     return sectioned(b"wtns", 2, [(1, _field(prime) + struct.pack("<I", len(values))), (2, body)])
 
 
-def contents(circuit):
-    """Everything that the library is given."""
-    rows = []
+def rows_of(circuit):
+    """As a System has them."""
     for block in circuit._blocks:
         table, sides = from_scalars(block.coefficients), []
         for ends, columns, ids in block.matrices:
             terms = list(zip(columns.tolist(), (table[i] for i in ids), strict=True))
-            sides.append([dict(terms[start:stop]) for start, stop in pairwise([0, *ends])])
-        rows += map(list, zip(*sides, strict=True))
+            sides.append([terms[start:stop] for start, stop in pairwise([0, *ends])])
+        yield from zip(*sides, strict=True)
+
+
+def contents(circuit):
+    """Everything that the library is given."""
+    rows = [list(map(dict, row)) for row in rows_of(circuit)]
     bitmaps = circuit._variables._asdict().items()
     return {"rows": rows} | {name: as_flags(*bitmap[:2]).tolist() for name, bitmap in bitmaps}
 

@@ -1,0 +1,80 @@
+"""A .params file, opened, loaded and proved with on the CPU back end.
+
+No small change moves a section and leaves its points whole, so an input of six bytes is the counts
+of a file that is made for it.
+"""
+
+import numpy as np
+from fuzz import made_up_params, statement
+from fuzz.harness import in_memory
+
+from pysupraseal import Assignment, ParamsError, Prover, to_scalars
+from pysupraseal._points import _swap_halves, to_file
+from pysupraseal._verifier import KEY_POINTS
+
+_COUNTS = len(made_up_params.SECTION_GROUPS)
+
+
+def seeds():
+    return [statement.params(), statement.params() + b"transcript", bytes([1, 0, 0, 1, 0, 0])]
+
+
+def accepts(data):
+    if len(data) == _COUNTS:
+        data = made_up_params.with_counts([count % 70 for count in data])
+    with in_memory(data) as path:
+        try:
+            prover = Prover(path, device="cpu", verify=False)
+        except ParamsError:
+            return False
+    with prover:
+        try:
+            prover.wait_until_loaded()
+        except ParamsError:
+            return False
+        used = data[: len(data) - prover.params.trailing_bytes]
+        if used != statement.params():
+            _check_points(used)
+            _prove(prover)
+    return True
+
+
+def _check_points(data):
+    """By arkworks: each is on its curve, and has this one encoding."""
+    at = 0
+
+    def take(size):
+        nonlocal at
+        at += size
+        return data[at - size : at]
+
+    def check(group):
+        raw = take(len(to_file(group())))
+        assert any(raw)
+        assert to_file(group.from_xy_bytes_unchecked_be(_swap_halves(raw))) == raw
+
+    for _, group in KEY_POINTS:
+        check(group)
+    for group in made_up_params.SECTION_GROUPS:
+        for _ in range(int.from_bytes(take(4), "big")):
+            check(group)
+    assert at == len(data)
+
+
+def _prove(prover):
+    params = prover.params
+    inputs, aux = params.input_count, params.aux_count
+    in_b = np.arange(inputs + aux) < params.b_count
+    values, rows = to_scalars((1 + x) % 5 for x in range(inputs + aux)), params.domain_size
+    a, b, c = (to_scalars(x**power for x in range(rows)) for power in (1, 2, 3))
+    assignment = Assignment(
+        a=a,
+        b=b,
+        c=c,
+        inputs=values[:inputs],
+        aux=values[inputs:],
+        a_aux_density=np.arange(aux) < params.a_count - inputs,
+        b_input_density=in_b[:inputs],
+        b_aux_density=in_b[inputs:],
+    )
+    prover.prove(assignment, r=3**100, s=5**100)
