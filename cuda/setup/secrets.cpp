@@ -30,10 +30,12 @@ G16_OUTLINE void derive(Secrets &secrets, u32 log_domain, const Entropy &entropy
 void draw_secrets(Device &device, Secrets *target, u32 log_domain, const Entropy &entropy) {
   // Pinned memory goes to a GPU directly, and leaves no copy in a staging buffer.
   const Block memory = device.allocate_host(sizeof(Secrets));
-  const auto wipe = [](Secrets *secrets) { explicit_bzero(secrets, sizeof *secrets); };
+  const auto wipe = [](Secrets *secrets) {
+    explicit_bzero(secrets, sizeof *secrets);
+    wipe_stack();
+  };
   const std::unique_ptr<Secrets, decltype(wipe)> secrets(new (memory.get()) Secrets, wipe);
   derive(*secrets, log_domain, entropy);
-  wipe_stack();
   device.upload(target, secrets.get(), sizeof(Secrets));
 }
 

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from pysupraseal import MODULUS, to_scalars
-from support.probe import TARGETS
+from support.c_abi import CPU
 from support.process import environment
 
 # The secrets go from the pipe into one buffer, so the program itself leaves no copy.
@@ -126,5 +126,5 @@ def test_a_setup_wipes_its_secrets_and_what_gives_them_away(target):
     derived += [x * (powers[-1] - 1) * derived[1] % MODULUS for x in (1, tau, *powers)]
     with running(SET_UP, target, secrets) as found_at_next_pause:
         during = found_at_next_pause(secrets)
-        assert during == set(secrets) or target is TARGETS["cuda"]  # whose memory is out of sight
+        assert during == set(secrets) or target.backend != CPU  # a GPU's memory is out of sight
         assert not found_at_next_pause(secrets + derived)
