@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
+from pysupraseal._address import parse_address
 from pysupraseal._cli.options import JsonOption
 from pysupraseal._cli.output import printable, report
-from pysupraseal._daemon.address import parse_address
-from pysupraseal._daemon.config import DEFAULT_FILE, parse_level, read_config
+from pysupraseal._daemon.config import DEFAULT_FILE, parse_cluster, parse_level, read_config
 from pysupraseal._sizes import format_size
 from pysupraseal.errors import Error, LibraryError
 
@@ -50,6 +50,10 @@ def serve(
     log_level: Annotated[
         str | None, typer.Option(metavar="LEVEL", help="debug, info, warn or error.")
     ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Prove on a Ray cluster: host:port, auto or local."),
+    ] = None,
 ) -> None:
     """Serve Filecoin's proofs to Curio, in place of cuzk."""
     config = read_config(file)
@@ -57,6 +61,8 @@ def serve(
         config = replace(config, listen=parse_address("--listen", listen))
     if log_level is not None:
         config = replace(config, level=parse_level("--log-level", log_level))
+    if cluster is not None:
+        config = replace(config, address=parse_cluster("--cluster", cluster))
     with _needing_the_extra():
         from pysupraseal._daemon import server
 

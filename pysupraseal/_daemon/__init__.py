@@ -2,5 +2,5 @@
 
 `server` listens and drains. `service` has the eight calls, `jobs` decides who waits for what, and
 `proving` is the only part that touches the engine. All of them run on one event loop, so they need
-no locks; whatever can block goes through `threads`.
+no locks; whatever can block goes through `in_thread`.
 """

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pysupraseal._daemon.address import HostPort, SocketFile, parse_address, parse_host_port
+from pysupraseal._address import HostPort, SocketFile, parse_address, parse_host_port
 from pysupraseal._files import as_path, reading
 from pysupraseal._sizes import parse_size
 from pysupraseal.errors import ArgumentError
@@ -39,6 +39,7 @@ class Config:
     reserved: tuple[int | str, ...] = ()
     vram_limit: int | None = None
     gpu_workers_per_device: int = 2
+    address: str | None = None  # of the cluster
     max_parallel_synthesis: int | None = None
     level: int = LOG_LEVELS["info"]
 
@@ -107,6 +108,10 @@ def parse_level(key: str, text: str) -> int:
     return LOG_LEVELS[text.lower()]
 
 
+def parse_cluster(key: str, text: str) -> str:
+    return text if text in ("auto", "local") else str(parse_host_port(key, text))
+
+
 _READERS: dict[str, Callable[[str, object], object]] = {
     "daemon.listen": _text(parse_address),
     "daemon.status_listen": _unless("", _text(parse_host_port)),
@@ -122,6 +127,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "gpus.reserved": _devices,
     "gpus.vram_limit": _size,
     "gpus.gpu_workers_per_device": _count,
+    "cluster.address": _unless("", _text(parse_cluster)),
     "pipeline.max_parallel_synthesis": _unless(0, _count),
     "logging.level": _text(parse_level),
 }

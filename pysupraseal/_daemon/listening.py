@@ -11,7 +11,7 @@ from pathlib import Path
 
 import grpc
 
-from pysupraseal._daemon.address import HostPort, SocketFile
+from pysupraseal._address import HostPort, SocketFile
 from pysupraseal._daemon.config import Config
 from pysupraseal.errors import ArgumentError
 

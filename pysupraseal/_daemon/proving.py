@@ -1,7 +1,4 @@
-"""From a submission to a verified proof, and which parameters are loaded.
-
-Of its engine it uses `submit`, `preload`, `evict` and `stats`, and nothing else.
-"""
+"""From a submission to a verified proof, and which parameters are loaded."""
 
 import asyncio
 import logging
@@ -16,9 +13,10 @@ from pysupraseal._circuit import Circuit
 from pysupraseal._daemon.names import CIRCUITS
 from pysupraseal._daemon.refusal import explain
 from pysupraseal._daemon.submission import Submission
-from pysupraseal._daemon.threads import Abandoned, in_thread
-from pysupraseal._engine import Engine, EngineStats, Job, Priority
+from pysupraseal._engine import EngineStats, Job, Priority
+from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.stats import kernel_seconds
+from pysupraseal._threads import Abandoned, in_thread
 from pysupraseal.errors import Error, VerificationError
 from pysupraseal.filecoin import Kind, Parameters, Request
 from pysupraseal.filecoin._worker import stop_if
@@ -55,8 +53,8 @@ class Course:
 class Proving:
     """`checkers` is how many requests of one priority have their vanilla proofs checked at once."""
 
-    def __init__(self, engine: Engine, folder: Path, checkers: int) -> None:
-        self._engine, self._folder = engine, folder
+    def __init__(self, engine: Executor, folder: Path, checkers: int) -> None:
+        self.engine, self._folder = engine, folder
         self._checkers = {priority: asyncio.Semaphore(checkers) for priority in Priority}
         self._loading: defaultdict[Parameters, asyncio.Lock] = defaultdict(asyncio.Lock)
         # Mapping and checking a circuit takes seconds, and a device keeps it by its identity.
@@ -65,7 +63,7 @@ class Proving:
         self.paths = {name: files.params_path for name, files in self.catalogue.items()}
 
     def stats(self) -> EngineStats:
-        return self._engine.stats()
+        return self.engine.stats()
 
     def sizes_on_disk(self) -> dict[str, int]:
         sizes = {}
@@ -99,7 +97,7 @@ class Proving:
     async def evict(self, files: Parameters) -> bool:
         async with self._loading[files]:
             self._circuits.pop(files, None)
-            return await in_thread(lambda _: self._engine.evict(files.params_path))
+            return await in_thread(lambda _: self.engine.evict(files.params_path))
 
     async def warm_winning_posts(self) -> None:
         """A failure is no reason to refuse the other kinds."""
@@ -118,13 +116,13 @@ class Proving:
         self._circuits[files] = circuit = files.circuit(cancelled=abandoned.done)
         if with_bases:
             circuit._owner()  # checks every term, which the first proof would otherwise do
-            self._engine.preload(
+            self.engine.preload(
                 files.params_path,
                 keep=files.kind is Kind.WINNING_POST,
                 progress=lambda *_: stop_if(abandoned.done),
             )
 
     def _submit(self, request: Request, priority: Priority, name: str, abandoned: Abandoned) -> Job:
-        job = request.submit(self._engine, priority=priority, name=name)
+        job = request.submit(self.engine, priority=priority, name=name)
         abandoned.add_done_callback(lambda _: job.cancel())
         return job

@@ -5,7 +5,6 @@ import ctypes
 import logging
 import os
 import signal
-import sys
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -15,8 +14,9 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
-from pysupraseal._daemon.address import HostPort, SocketFile
+from pysupraseal._address import HostPort, SocketFile
 from pysupraseal._daemon.config import Config
+from pysupraseal._daemon.engines import make_engine
 from pysupraseal._daemon.jobs import Jobs
 from pysupraseal._daemon.listening import bind, warn_of_exposure
 from pysupraseal._daemon.metrics import Metrics
@@ -25,10 +25,8 @@ from pysupraseal._daemon.schema import POOL, SERVICE, SIZE_LIMITS
 from pysupraseal._daemon.service import Service
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.web import serving_pages
-from pysupraseal._engine import Engine
-from pysupraseal._host import available_memory
 from pysupraseal._sizes import format_size
-from pysupraseal.errors import ArgumentError, NoDeviceError
+from pysupraseal.errors import ArgumentError
 from pysupraseal.filecoin._parameters import parameter_folder
 
 _CUZK_FOLDER = Path("/data/zk/params")
@@ -98,7 +96,7 @@ async def running(config: Config) -> AsyncIterator[Running]:
     server = grpc.aio.server(options=[*SIZE_LIMITS, ("grpc.so_reuseport", 0)])
     async with AsyncExitStack() as stack:
         producers = min(config.max_parallel_synthesis or 1024, len(os.sched_getaffinity(0)))
-        engine = _make_engine(config, producers)
+        engine = make_engine(config, producers)
         stack.callback(engine.close, cancel=True)
         proving = Proving(engine, _folder(config), producers)
         jobs = Jobs(proving.prove, config.max_jobs_per_kind)
@@ -132,30 +130,6 @@ def _folder(config: Config) -> Path:
     return config.param_cache
 
 
-def _make_engine(config: Config, producers: int) -> Engine:
-    budget = config.total_budget
-    if budget is None and config.safety_margin is not None:
-        available = available_memory()
-        if (budget := available - config.safety_margin) <= 0:
-            raise ArgumentError(
-                f"memory.safety_margin leaves nothing of the {format_size(available)} available"
-            )
-    try:
-        return Engine(
-            devices=config.devices or "all",
-            reserved=config.reserved,
-            memory=budget,
-            workers_per_device=config.gpu_workers_per_device,
-            producers=producers,
-            vram_limit=config.vram_limit,
-            idle_seconds=config.eviction_min_idle,
-            log=sys.stderr if log.isEnabledFor(logging.INFO) else None,
-        )
-    except (ArgumentError, NoDeviceError) as error:
-        keys = "gpus.devices and gpus.reserved" if config.reserved else "gpus.devices"
-        raise type(error)(f"cannot use {keys}: {error}") from None
-
-
 def _add_health_and_reflection(server: grpc.aio.Server) -> Any:
     checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
@@ -174,8 +148,8 @@ async def _watch(service: Service, checks: Any) -> None:
         devices = service.proving.stats().devices
         for each in devices:
             if each.out_because and each.device not in out:
-                out.add(each.device)
-                log.error("%s is out until a restart: %s", each.device, each.out_because)
+                log.error("%s is out: %s", each.device, each.out_because)
+        out = {each.device for each in devices if each.out_because}
         is_able = any(not (each.out_because or each.reserved) for each in devices)
         state = "SERVING" if is_able and not service.jobs.is_draining else "NOT_SERVING"
         if state != told:

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pysupraseal._daemon.free_memory import free_memory
 from pysupraseal._daemon.jobs import Ending, Jobs
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
 from pysupraseal._daemon.schema import Fields
-from pysupraseal._daemon.threads import in_thread
-from pysupraseal._devices import describe, resolve
 from pysupraseal._engine import EngineStats
+from pysupraseal._engine.executor import Card
+from pysupraseal._threads import in_thread
 from pysupraseal.filecoin import Kind
 
 _PATIENCE_SECONDS = 1
@@ -34,9 +33,7 @@ class Status:
 
     def __init__(self, proving: Proving, jobs: Jobs, idle_seconds: float) -> None:
         self._proving, self._jobs, self._idle_seconds = proving, jobs, idle_seconds
-        labels = (each.device for each in proving.stats().devices)
-        self._targets = {label: resolve(label.partition("#")[0]) for label in labels}
-        self._devices = {label: describe(target) for label, target in self._targets.items()}
+        proving.engine._cards()  # now, so that no reply waits for a driver
         self._last_survey = _Survey({}, {})
         self._surveying: asyncio.Task[None] | None = None
 
@@ -87,21 +84,19 @@ class Status:
 
     async def _survey(self) -> None:
         self._last_survey = await in_thread(
-            lambda _: _Survey(
-                {label: free_memory(device) for label, device in self._devices.items()},
-                self._proving.sizes_on_disk(),
-            )
+            lambda _: _Survey(self._proving.engine._free_memory(), self._proving.sizes_on_disk())
         )
 
     def _gpus(self, stats: EngineStats) -> Iterator[Fields]:
+        cards = self._proving.engine._cards()
         for each in stats.devices:
-            device = self._devices[each.device]
+            card = cards.get(each.device) or Card(0, each.device, 0)  # a node may just have left
             current = next(filter(None, map(self._jobs.live.get, each.jobs)), None)
             note = f" (taken out: {each.out_because})" if each.out_because else ""
             yield {
-                "ordinal": self._targets[each.device].first,
-                "name": device.name + note,
-                "vram_total_bytes": device.memory_bytes,
+                "ordinal": card.ordinal,
+                "name": card.name + note,
+                "vram_total_bytes": card.memory_bytes,
                 "vram_free_bytes": self._last_survey.free_bytes.get(each.device, 0),
                 "current_job_id": current.id if current else "",
                 "current_proof_kind": NAMES[current.kind].status if current else "",

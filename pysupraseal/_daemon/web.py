@@ -12,7 +12,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-from pysupraseal._daemon.address import HostPort
+from pysupraseal._address import HostPort
 from pysupraseal._daemon.service import Service
 from pysupraseal.errors import ArgumentError
 

@@ -1,42 +1,39 @@
 """The engine as its callers see it."""
 
-import atexit
 import itertools
 import math
 import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, wait
-from typing import Any, Self, TextIO
+from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
 
-from pysupraseal._assignment import Assignment
-from pysupraseal._circuit.circuit import Circuit, as_circuit
-from pysupraseal._circuit.witness import Witness
-from pysupraseal._devices import Target
+from pysupraseal._devices import Device, Target, describe
 from pysupraseal._engine.budget import Budget
+from pysupraseal._engine.executor import Card, Executor, Order, producer_count, require_count
 from pysupraseal._engine.footprint import params_bytes
-from pysupraseal._engine.job import Job, Partition, Priority
-from pysupraseal._engine.lanes import make_lanes
+from pysupraseal._engine.lanes import Lane, make_lanes
 from pysupraseal._engine.open_params import ParamsFile, identity_of
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Scheduler
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Stage, Task
-from pysupraseal._files import AnyPath, as_path
+from pysupraseal._files import AnyPath
+from pysupraseal._free_memory import free_memory
 from pysupraseal._host import available_memory
 from pysupraseal._params import Params, Progress
 from pysupraseal._pool import PinnedPool
 from pysupraseal._prover import Prover, idle_option
 from pysupraseal._sizes import parse_size
-from pysupraseal.errors import ArgumentError, ClosedError
-
-MOST_PARTITIONS = 4096
+from pysupraseal.errors import ArgumentError
 
 
-class Engine:
+class Engine(Executor):
     """Proves the partitions of many jobs in a pipeline. Threads may share it.
 
     devices: "all" GPUs, "cpu", or a list of indices, ids such as "cuda:1", and UUIDs.
@@ -64,10 +61,8 @@ class Engine:
         log: TextIO | None = None,
     ) -> None:
         total = available_memory() // 8 * 7 if memory is None else parse_size("memory", memory)
-        if producers is None:
-            producers = len(os.sched_getaffinity(0))
-        _require_count("workers_per_device", workers_per_device)
-        _require_count("producers", producers)
+        require_count("workers_per_device", workers_per_device)
+        producers = producer_count(producers)
         if not (isinstance(device_timeout, int | float) and device_timeout > 0):
             raise ArgumentError(f"device_timeout is {device_timeout!r}; give a positive number")
         if log is not None and not (hasattr(log, "write") and hasattr(log, "flush")):
@@ -83,73 +78,7 @@ class Engine:
         self._scheduler = Scheduler(lanes, Budget(total), producers, self._recorder.moved)
         timeout = min(device_timeout, threading.TIMEOUT_MAX / 2)
         self._pipeline = Pipeline(self._scheduler, pool, self._recorder, self._open, timeout)
-        self._jobs: set[Job] = set()
-        self._serials = itertools.count(1)
-        self._closed = False
-        # No thread may be inside the library while the interpreter and CUDA shut down.
-        atexit.register(self._close_at_exit, os.getpid())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        """Drains, or after an exception such as Ctrl-C, cancels."""
-        self.close(cancel=kind is not None)
-
-    def submit(
-        self,
-        params: Params | AnyPath,
-        partitions: Iterable[Partition],
-        *,
-        circuit: Circuit | None = None,
-        priority: Priority = Priority.NORMAL,
-        name: str | None = None,
-    ) -> Job:
-        """Queues a job. A partition is an Assignment, or a callable that makes one in Buffers.
-
-        With a circuit, a partition is a Witness, or a callable that returns one.
-        A callable runs on a thread of the engine, and again if its proof has to be retried.
-        """
-        if not isinstance(priority, Priority):
-            raise ArgumentError(f"priority is {priority!r}; give a Priority")
-        if not isinstance(name, str | None):
-            raise ArgumentError(f"name must be text, not {type(name).__name__}")
-        sources = _as_partitions(partitions, Assignment if circuit is None else Witness)
-        circuit = None if circuit is None else as_circuit(circuit)
-        file, serial = self._describe(params), next(self._serials)
-        if circuit:
-            circuit._check_fits(file.params)
-        job = Job(str(serial) if name is None else name, priority, len(sources))
-        self._enqueue(
-            [Task(job, serial, index, file, each, circuit) for index, each in enumerate(sources)]
-        )
-        return job
-
-    def preload(
-        self, params: Params | AnyPath, *, keep: bool = False, progress: Progress | None = None
-    ) -> None:
-        """Loads and checks parameters now, ahead of the partitions that are queued.
-
-        They stay until they are idle and room is needed, or with `keep`, until `evict`.
-        """
-        if not (progress is None or callable(progress)):
-            raise ArgumentError(f"progress must be callable, not {type(progress).__name__}")
-        job = Job("preload", Priority.CRITICAL if keep else Priority.HIGH, 0)
-        task = Task(job, next(self._serials), 0, self._describe(params), None, progress=progress)
-        try:
-            self._enqueue([task], keep=keep)
-            job.result()
-        finally:
-            job.cancel()
-
-    def evict(self, params: Params | AnyPath) -> bool:
-        """Closes parameters. False if they were not open, or a partition is using them."""
-        path = params.path if isinstance(params, Params) else as_path(params).absolute()
-        budget = self._scheduler.budget
-        with self._pipeline.changing():
-            evicted = [file for file in budget.versions_of(path) if budget.evict(file)]
-        budget.evictions.complete()
-        return bool(evicted)
+        super().__init__(self._pipeline.changed)
 
     def stats(self) -> EngineStats:
         pipeline, scheduler = self._pipeline, self._scheduler
@@ -168,9 +97,9 @@ class Engine:
                 ),
                 params=scheduler.budget.read(),
                 queues={stage.value: stages[stage] for stage in Stage},
-                completed_jobs=pipeline.counts["completed"],
-                failed_jobs=pipeline.counts["failed"],
-                cancelled_jobs=pipeline.counts["cancelled"],
+                completed_jobs=self._endings["completed"],
+                failed_jobs=self._endings["failed"],
+                cancelled_jobs=self._endings["cancelled"],
                 retries=pipeline.counts["retries"],
                 memory_budget=scheduler.budget.total,
                 params_bytes=scheduler.budget.params_bytes,
@@ -178,23 +107,40 @@ class Engine:
                 pool_idle_bytes=pool_idle_bytes,
             )
 
-    def close(self, *, cancel: bool = False) -> None:
-        """Takes no more jobs, finishes or cancels those that it has, and frees its memory."""
-        pipeline = self._pipeline
-        with pipeline.changed:
-            self._closed, jobs = True, list(self._jobs)
-        try:
-            if not cancel:
-                wait(jobs)
-        finally:
-            for job in jobs:
-                job.cancel()
-            pipeline.stop()
-            atexit.unregister(self._close_at_exit)
+    def _queue(self, order: Order) -> None:
+        job, serial, file = order.job, order.serial, self._describe(order)
+        numbered = enumerate(order.partitions)
+        self._enqueue(
+            [Task(job, serial, index, file, each, order.circuit) for index, each in numbered]
+        )
 
-    def _close_at_exit(self, owner: int) -> None:
-        if os.getpid() == owner:  # a forked child has none of the threads that closing waits for
-            self.close(cancel=True)
+    def _load(self, order: Order, keep: bool, progress: Progress | None) -> None:
+        task = Task(order.job, order.serial, 0, self._describe(order), None, progress=progress)
+        self._enqueue([task], keep=keep)
+        order.job.result()
+
+    def _evict(self, path: Path) -> bool:
+        budget = self._scheduler.budget
+        with self._pipeline.changing():
+            evicted = [file for file in budget.versions_of(path) if budget.evict(file)]
+        budget.evictions.complete()
+        return bool(evicted)
+
+    def _release(self) -> None:
+        self._pipeline.stop()
+
+    def _cards(self) -> dict[str, Card]:
+        return {
+            lane.label: Card(lane.target.first, device.name, device.memory_bytes)
+            for lane, device in self._described.items()
+        }
+
+    def _free_memory(self) -> dict[str, int]:
+        return {lane.label: free_memory(device) for lane, device in self._described.items()}
+
+    @cached_property
+    def _described(self) -> dict[Lane, Device]:
+        return {lane: describe(lane.target) for lane in self._scheduler.lanes}
 
     def _open(self, params: Params, target: Target, kept: bool) -> Prover:
         return Prover(
@@ -204,19 +150,16 @@ class Engine:
             idle_seconds=math.inf if kept else self._idle_seconds,
         )
 
-    def _describe(self, params: Params | AnyPath) -> ParamsFile:
-        # Read again, since the file may have changed since the caller's Params was made.
-        facts = Params(params.path if isinstance(params, Params) else params)
+    def _describe(self, order: Order) -> ParamsFile:
         targets = (lane.target for lane in self._scheduler.lanes)
-        host_bytes = params_bytes(facts, targets, self._vram_limit)
-        return ParamsFile(facts, identity_of(facts), host_bytes, params)
+        host_bytes = params_bytes(order.params, targets, self._vram_limit)
+        return ParamsFile(order.params, identity_of(order.params), host_bytes, order.given_params)
 
     def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
         job, budget = tasks[0].job, self._scheduler.budget
         job.add_done_callback(self._job_ended)
         with self._pipeline.changing():
-            if self._closed:
-                raise ClosedError("the engine is closed")
+            self._require_open("engine")
             for task in tasks:
                 if not budget.could_ever_admit(task):
                     raise budget.refusal(task)
@@ -231,22 +174,6 @@ class Engine:
         with self._pipeline.changing():
             self._count_ended()
 
-    def _count_ended(self) -> None:
-        """A job's waiters wake before its callbacks run, so `stats` cannot rely on those alone."""
-        for job in [job for job in self._jobs if job.done()]:
-            self._jobs.remove(job)
-            if job.progress[1] == 0:  # a preload
-                continue
-            if job.cancelled():
-                self._pipeline.counts["cancelled"] += 1
-            else:
-                self._pipeline.counts["completed" if job.exception() is None else "failed"] += 1
-
-
-def _require_count(name: str, value: object) -> None:
-    if not (isinstance(value, int) and 1 <= value <= 1024):
-        raise ArgumentError(f"{name} is {value!r}; give a whole number from 1 to 1024")
-
 
 def _vram_limit(given: int | str | None) -> int | None:
     """The budget has to know the limit even where the library would read it for itself."""
@@ -254,18 +181,3 @@ def _vram_limit(given: int | str | None) -> int | None:
         return parse_size("vram_limit", given)
     setting = os.environ.get("PYSUPRASEAL_VRAM_LIMIT", "").strip()
     return None if setting in ("", "0") else parse_size("PYSUPRASEAL_VRAM_LIMIT", setting)
-
-
-def _as_partitions(partitions: Any, kind: type) -> list[Partition]:
-    if not isinstance(partitions, Iterable):
-        raise ArgumentError(f"partitions must be a list, not {type(partitions).__name__}")
-    listed = list(itertools.islice(partitions, MOST_PARTITIONS + 1))
-    if not 1 <= len(listed) <= MOST_PARTITIONS:
-        raise ArgumentError(f"a job has from 1 to {MOST_PARTITIONS} partitions")
-    for index, partition in enumerate(listed):
-        if not (isinstance(partition, kind) or callable(partition)):
-            raise ArgumentError(
-                f"partition {index} is {type(partition).__name__}; give an Assignment or a "
-                "callable, or with circuit=, a Witness or a callable"
-            )
-    return listed

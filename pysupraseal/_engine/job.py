@@ -10,9 +10,11 @@ from enum import IntEnum
 from typing import Any, TypeAlias
 
 from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._layout import Limbs
 from pysupraseal._proof import Proof, Timings
+from pysupraseal.errors import ArgumentError
 
 
 class Priority(IntEnum):
@@ -132,3 +134,11 @@ class Buffers:
 
 
 Partition: TypeAlias = Assignment | Witness | Callable[[Buffers], Assignment | Witness]
+
+
+def as_made(made: object, circuit: Circuit | None) -> Assignment | Witness:
+    """Checks what a callable has returned."""
+    if isinstance(made, Assignment | Witness) and isinstance(made, Witness) == bool(circuit):
+        return made
+    wanted = "a Witness" if circuit else "an Assignment"
+    raise ArgumentError(f"a partition returned {type(made).__name__}, not {wanted}")

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from pysupraseal._cache import cache_folder
 from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import Block, BlockBuilder, Terms
 from pysupraseal._circuit.circuit import Circuit, write_source
@@ -43,8 +44,7 @@ def recorded_circuit(
 
 
 def _places(wanted: Path) -> list[Path]:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    return [wanted, cache / "pysupraseal" / wanted.name]
+    return [wanted, cache_folder() / wanted.name]
 
 
 def _load_any(paths: list[Path], cancelled: Cancelled) -> Circuit | None:

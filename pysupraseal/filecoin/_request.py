@@ -5,7 +5,8 @@ from functools import partial
 from typing import Self
 
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._engine import Buffers, Engine, Job, Priority
+from pysupraseal._engine import Buffers, Job, Priority
+from pysupraseal._engine.executor import Executor
 from pysupraseal._files import AnyPath
 from pysupraseal._proof import split_proofs
 from pysupraseal.errors import ArgumentError, ParamsError, ProofError
@@ -170,10 +171,11 @@ class Request:
         )
 
     def submit(
-        self, engine: Engine, *, priority: Priority | None = None, name: str | None = None
+        self, engine: Executor, *, priority: Priority | None = None, name: str | None = None
     ) -> Job:
-        """Queues every partition, after getting `parameters.circuit()`, which may have to record.
+        """Queues every partition on an Engine or a Cluster.
 
+        It first gets `parameters.circuit()`, which may have to record.
         By default WinningPoSt is CRITICAL, WindowPoSt HIGH, and the others NORMAL.
         """
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pysupraseal import ArgumentError
-from pysupraseal._daemon.address import HostPort, SocketFile, parse_address
+from pysupraseal._address import HostPort, SocketFile, parse_address
 from pysupraseal._daemon.config import Config, read_config
 from support.process import command
 
@@ -65,6 +65,7 @@ def test_the_manuals_example(read):
         'memory.total_budget = "lots"',
         "memory.eviction_min_idle = -1",
         "gpus.devices = [-1]",
+        'cluster.address = "ray://head:10001"',
         'logging.level = "loud"',
         'tls.clientca = "ca.pem"',
         "gpus = 1",

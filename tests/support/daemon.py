@@ -24,6 +24,11 @@ def sample(folder, name, **changes):
     return parse_message((folder / f"{name}.json").read_bytes()) | changes
 
 
+def tiers(caller):
+    listed = {each["circuit_id"]: each["tier"] for each in caller.call("GetStatus")["loaded_srs"]}
+    return listed["winning-2k"], listed["wpost-2k"]
+
+
 class Caller(Client):
     def call(self, method, **fields):
         return as_fields(self.start(method, PATIENCE, **fields).result())
@@ -68,11 +73,11 @@ def in_this_process(config):
 
 
 @contextmanager
-def in_own_process(scratch, folder, device, await_ready=True):
+def in_own_process(scratch, folder, device, *flags, await_ready=True):
     """Gives the process and a Caller. The same scratch folder means the same socket."""
     config, log, address = scratch / "cuzk.toml", scratch / "log", f"unix://{scratch}/sock"
     config.write_text(f'[srs]\nparam_cache = "{folder}"\n[gpus]\ndevices = ["{device}"]\n')
-    command = [sys.executable, "-m", "pysupraseal", "serve", "-c", config, "-l", address]
+    command = [sys.executable, "-m", "pysupraseal", "serve", "-c", config, "-l", address, *flags]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with (
         log.open("w") as sink,

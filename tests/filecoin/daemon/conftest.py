@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 
-from pysupraseal._daemon.address import SocketFile
+from pysupraseal._address import SocketFile
 from pysupraseal._daemon.config import Config
 from pysupraseal.filecoin import Kind, Request
 from support.daemon import Caller, in_this_process, sample
@@ -33,11 +33,15 @@ def scratch():
 @pytest.fixture
 def start(folder, scratch, best_device):
     """Gives a running daemon and a Caller."""
-    usual = {"listen": SocketFile(scratch / "sock"), "param_cache": folder}
+    usual = {
+        "listen": SocketFile(scratch / "sock"),
+        "param_cache": folder,
+        "devices": (best_device,),
+    }
     with ExitStack() as stack:
 
         def start_one(**keys):
-            config = Config(devices=(best_device,), **usual | keys)
+            config = Config(**usual | keys)
             daemon = stack.enter_context(in_this_process(config))
             return daemon, stack.enter_context(Caller(str(daemon.address)))
 

@@ -1,12 +1,18 @@
 """Submitting, joining, waiting and cancelling, over a real socket with real vanilla proofs."""
 
+from concurrent.futures import CancelledError
+from threading import Event, Lock
+
 import grpc
 import pytest
 
+from pysupraseal import Prover
 from pysupraseal._daemon import jobs
-from pysupraseal.filecoin import MOST_PAYLOAD_BYTES, Request
+from pysupraseal._daemon.submission import Submission
+from pysupraseal.filecoin import MOST_PAYLOAD_BYTES, Parameters, Request
 from pysupraseal.filecoin._messages import as_request
 from pysupraseal.filecoin._samples import SAMPLES
+from pysupraseal.filecoin._worker import Worker
 from support import filecoin
 from support.daemon import Caller, sample
 from support.waiting import eventually
@@ -71,6 +77,75 @@ def test_work_ends_when_its_last_client_leaves(start, window, hold):
 
     assert caller.start("Prove", 1, submit=window).code() == grpc.StatusCode.DEADLINE_EXCEEDED
     eventually(lambda: not live)
+
+
+STAGES = {
+    "check": (Submission, "check"),
+    "circuit": (Parameters, "circuit"),
+    "witness": (Request, "witness"),
+    "device": (Prover, "start"),
+    "verify": (Request, "verify"),
+}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_leaving_at_any_stage_stops_the_work_and_frees_its_memory(
+    stage, start, window, monkeypatch
+):
+    (daemon, caller), real = start(), getattr(*STAGES[stage])
+    engine, arrived, stopped = daemon.service.proving.engine, Event(), Event()
+
+    def stall(owner, *arguments, **options):
+        """Goes on to the real step only once the step has been told to stop."""
+        arrived.set()
+        try:
+            if stage == "device":
+                eventually(owner._poll)  # which raises, as it does between kernels
+            eventually(options.get("cancelled") or arguments[-1])
+            return real(owner, *arguments, **options)
+        except CancelledError:
+            stopped.set()
+            raise
+
+    monkeypatch.setattr(*STAGES[stage], stall)
+    for ending in ("cancel", "disconnect"):
+        with Caller(str(daemon.address)) as client:
+            reply = client.start("Prove", submit=window | {"request_id": ending})
+            eventually(arrived.is_set)
+            if ending == "cancel":
+                caller.call("CancelProof", job_id=ending)
+                assert reply.result().result.error_message == "a client cancelled it"
+        eventually(stopped.is_set)
+        assert caller.status_of(ending) == "CANCELLED"
+        eventually(lambda: not any(engine.stats().queues.values()))
+        assert engine.stats().in_flight_bytes == 0
+        arrived.clear()
+        stopped.clear()
+
+
+def test_clients_with_one_request_id_share_one_computation(start, window, hold):
+    daemon, caller = start()
+    calls = [caller.start("Prove", submit=window) for _ in range(4)]
+    eventually(lambda: [each.waiters for each in list(daemon.service.jobs.live.values())] == [4])
+    hold.released.set()
+    (proof,) = {call.result().result.proof for call in calls}
+    assert caller.prove(window)["proof"] == proof
+    assert (hold.begun, daemon.service.proving.stats().devices[0].proofs) == ([0], 1)
+
+
+def test_a_worker_that_dies_fails_its_job_alone(caller, window, monkeypatch):
+    real_call = Worker.call
+
+    def call(worker, command, *arguments, **options):
+        if command["command"] == "witness" and doomed.acquire(blocking=False):
+            worker._process.kill()
+        return real_call(worker, command, *arguments, **options)
+
+    doomed = Lock()
+    monkeypatch.setattr(Worker, "call", call)
+    messages = [window | {"request_id": "", "priority": level} for level in (1, 2, 3)]
+    submitted = list(map(caller.submit, messages))
+    assert sorted(map(caller.status_of, submitted)) == ["COMPLETED", "COMPLETED", "FAILED"]
 
 
 def test_a_full_queue_refuses_its_kind_and_a_winning_post_passes(start, folder, window, hold):

@@ -11,19 +11,14 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from pysupraseal import ArgumentError
-from pysupraseal._daemon.address import HostPort, SocketFile
+from pysupraseal._address import HostPort, SocketFile
 from pysupraseal.filecoin import Parameters
-from support.daemon import Caller
+from support.daemon import Caller, tiers
 from support.engine import Gate, intercept_starts
 from support.process import command
 from support.waiting import eventually
 
 ANY_PORT = HostPort("127.0.0.1", 0)
-
-
-def tiers(caller):
-    listed = {each["circuit_id"]: each["tier"] for each in caller.call("GetStatus")["loaded_srs"]}
-    return listed["winning-2k"], listed["wpost-2k"]
 
 
 def test_preloading_and_evicting_move_between_tiers(start, folder, window, hold):
@@ -47,8 +42,8 @@ def test_preloading_and_evicting_move_between_tiers(start, folder, window, hold)
 
 def test_status_answers_while_a_device_hangs(start, window, monkeypatch):
     (daemon, caller), gate = start(), Gate()
-    intercept_starts(monkeypatch, daemon.service.proving._engine, lambda *_: gate())
-    monkeypatch.setattr("pysupraseal._daemon.status.free_memory", gate)
+    intercept_starts(monkeypatch, daemon.service.proving.engine, lambda *_: gate())
+    monkeypatch.setattr("pysupraseal._engine.engine.free_memory", gate)
     try:
         caller.submit(window | {"request_id": "a\x1b[2Jb"})
         eventually(lambda: gate.arrivals)
@@ -94,7 +89,7 @@ def test_health_follows_the_devices_and_reflection_has_the_schema(start):
         return health_pb2_grpc.HealthStub(caller.channel).Check(health_pb2.HealthCheckRequest())
 
     assert health().status == health_pb2.HealthCheckResponse.SERVING
-    daemon.service.proving._engine._scheduler.lanes[0].out_because = "a test"
+    daemon.service.proving.engine._scheduler.lanes[0].out_because = "a test"
     eventually(lambda: health().status == health_pb2.HealthCheckResponse.NOT_SERVING)
     question = reflection_pb2.ServerReflectionRequest(
         file_containing_symbol="cuzk.v1.ProvingEngine"

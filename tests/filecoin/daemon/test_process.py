@@ -1,5 +1,6 @@
 """`pysupraseal serve` under signals, kills and a crowd."""
 
+import fcntl
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 from pysupraseal.filecoin import Parameters
 from pysupraseal.filecoin._messages import as_request
 from support.daemon import Caller, in_own_process, sample
+from support.filecoin import worker_ids
 from support.waiting import eventually
 
 
@@ -36,10 +38,26 @@ def test_a_second_signal_cancels(serve, scratch, folder):
         long = sample(folder, "window-post-3-partitions")
         for _ in range(30):
             caller.submit(long)
+        makers = worker_ids(process.pid)
         process.terminate()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
     assert "the daemon was stopped" in (scratch / "log").read_text()
+    assert makers
+    assert not any(Path(f"/proc/{each}").exists() for each in makers)
+
+
+def test_ctrl_c_while_it_warms_up_stops_it(serve, scratch, folder, tmp_path):
+    files = Parameters("winning-post", "2KiB", folder)
+    for path in (files.params_path, files.vk_path):
+        (tmp_path / path.name).symlink_to(path)
+    with (tmp_path / f".{files.circuit_id}.lock").open("w") as recording:
+        fcntl.flock(recording, fcntl.LOCK_EX)  # so that the daemon never gets its circuit
+        with serve(tmp_path, await_ready=False) as (process, _):
+            eventually((scratch / "sock").exists)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+    assert (scratch / "log").read_text().endswith("stopped\n")
 
 
 def test_a_restart_serves_after_a_kill_in_a_recording_or_a_proof(serve, scratch, folder, tmp_path):

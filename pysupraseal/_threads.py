@@ -1,4 +1,4 @@
-"""Blocking work, kept off the event loop."""
+"""Blocking work, kept off an event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 Abandoned: TypeAlias = Future[None]  # done once the caller has stopped waiting
 
 # Callers bound their own work. A limit here would queue a WinningPoSt behind the rest.
-_pool = ThreadPoolExecutor(1 << 16, "pysupraseal-daemon")
+_pool = ThreadPoolExecutor(1 << 16, "pysupraseal")
 
 
 async def in_thread(work: Callable[[Abandoned], Result]) -> Result:

@@ -8,7 +8,10 @@ def free_memory(device: Device) -> int:
     """0 if the driver will not say. NVML needs no context, which would itself take memory."""
     if device.uuid is None:
         return available_memory()
-    import pynvml
+    try:
+        import pynvml
+    except ImportError:
+        return 0
 
     try:
         pynvml.nvmlInit()
