@@ -1,0 +1,27 @@
+"""Files that releases wrote. None may be changed or removed: add one for each new version."""
+
+from pathlib import Path
+
+import pytest
+
+from pysupraseal import Assignment, Circuit, Prover, Witness, setup, verify
+from support.process import command
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_circuit_and_an_assignment_give_the_same_proof(mmap):
+    """x^3 + 5 = 32, with a last variable that no constraint uses."""
+    circuit = Circuit.load(HERE / "cube-v1.circuit")
+    assignment, params = Assignment.load(HERE / "cube.npz", mmap=mmap), setup(circuit, device="cpu")
+    with Prover(params, circuit=circuit, device="cpu") as prover:
+        proof = prover.prove(Witness([1, 32, 3, 9, 7]), r=2, s=3)
+        assert prover.prove(assignment, r=2, s=3) == proof
+    assert verify(params.verifying_key, proof, [32])
+
+
+def test_a_trace():
+    facts = command("timeline", HERE / "trace-v1.json", "--json").json()
+    assert (facts["jobs"], facts["partitions"]) == (1, 2)
