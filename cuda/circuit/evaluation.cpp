@@ -16,6 +16,23 @@ RowSums sum_chunks(Device &device, const BlockView &block, const WitnessView &wi
   return sums;
 }
 
+bool fails_on_host(const Constraints &circuit, const PackedWitness &witness, u64 row) {
+  for (const RowBlock &block : circuit.blocks()) {
+    const RowSums sums{block.host_view(), witness.host_view(), {}};
+    const u64 index = row - sums.block.first_row;
+    if (index >= sums.block.row_count) continue;
+    Fr sides[kMatrixCount] = {};
+    for (u32 which = 0; which < kMatrixCount; which++) {
+      const MatrixView &matrix = sums.block.matrices[which];
+      for (u32 term = matrix.row_begin(u32(index)); term < matrix.row_ends[index]; term++) {
+        sums.add_term(sides[which], matrix, term);
+      }
+    }
+    return !(sides[kMatrixA] * sides[kMatrixB] == sides[kMatrixC]);
+  }
+  return false;
+}
+
 }  // namespace
 
 void check_values(Device &device, const WitnessView &witness, WitnessFaults *faults) {
@@ -49,13 +66,19 @@ void evaluate_c(Device &device, const BlockView &block, const WitnessView &witne
   device.run(EvaluateRowsOfC{{}, sums, c}, block.row_count);
 }
 
-void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness) {
+void require_satisfied(Device &device, const WitnessFaults *faults, const Constraints &circuit,
+                       const PackedWitness &witness) {
   const WitnessFaults found = device.read(faults);
   if (found.unreduced_value != kNoFault) {
     throw Error(G16_ERROR_ASSIGNMENT, witness.name_of_listed(found.unreduced_value),
                 " is not below the modulus");
   }
   if (found.unsatisfied_row != kNoFault) {
+    if (!fails_on_host(circuit, witness, found.unsatisfied_row)) {
+      throw Error(G16_ERROR_DEVICE, "constraint ", found.unsatisfied_row,
+                  " fails on the device, but the host finds that it holds; the device or its "
+                  "memory may be faulty");
+    }
     throw Error(G16_ERROR_UNSATISFIED, "the witness does not satisfy constraint ",
                 found.unsatisfied_row);
   }

@@ -26,8 +26,10 @@ void evaluate(Device &device, const BlockView &block, const WitnessView &witness
 void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
                 Arena scratch);
 
-// Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault.
-void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness);
+// Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault. A failing
+// row that holds on the host is G16_ERROR_DEVICE.
+void require_satisfied(Device &device, const WitnessFaults *faults, const Constraints &circuit,
+                       const PackedWitness &witness);
 
 // Writes 64 values for each of these words of the layout that Shape describes.
 void expand_witness(Device &device, const WitnessView &witness, size_t first_word,

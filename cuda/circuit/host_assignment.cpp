@@ -31,7 +31,7 @@ HostAssignment::HostAssignment(const Constraints &circuit, const PackedWitness &
   check_values(*cpu, view, faults);
   for (const RowBlock &block : circuit.blocks()) {
     evaluate(*cpu, block.host_view(), view, a, b, c, faults, scratch);
-    require_satisfied(*cpu, faults, witness);
+    require_satisfied(*cpu, faults, circuit, witness);
   }
   expand_witness(*cpu, view, 0, shape.witness_words(), values);
   cpu->wait();

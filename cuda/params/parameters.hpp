@@ -32,6 +32,10 @@ class Parameters {
 
   size_t checked_bytes() const;
 
+  // Makes every device load its resident bases again before its next proof.
+  void distrust_devices() { edition_++; }
+  u64 edition() const { return edition_; }
+
   // Makes any load that is running, or still to come, give up.
   void abandon() { abandoned_ = true; }
   void throw_if_abandoned() const;
@@ -52,6 +56,7 @@ class Parameters {
   const u64 id_, checksum_key_;
   mutable std::mutex checks_mutex_;  // of checksums and checked bytes
   PerQuery<Section> sections_;
+  std::atomic<u64> edition_{0};
   std::atomic<bool> abandoned_{false};
 };
 

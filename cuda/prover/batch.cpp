@@ -190,7 +190,7 @@ Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
          request.options);
 }
 
-void Batch::finish(g16_proof *proofs, g16_timings *timings) {
+void Batch::finish(g16_proof *proofs, g16_timings *timings) try {
   std::vector<g16_proof> made(proofs_.size());
   parallel_for(proofs_.size(), [&](size_t index) {
     const ProfilerRange range("finish");
@@ -202,6 +202,10 @@ void Batch::finish(g16_proof *proofs, g16_timings *timings) {
   for (size_t index = 0; timings && index < proofs_.size(); index++) {
     timings[index] = proofs_[index].timings;
   }
+} catch (const Error &error) {
+  // A base that was damaged on a device would spoil every later proof there too.
+  if (error.code() == G16_ERROR_DEVICE) srs_->params()->distrust_devices();
+  throw;
 }
 
 }  // namespace g16

@@ -102,7 +102,12 @@ bool prove_packed(Turn &turn, ProofTask &task) {
   matrices.for_each_block([&](const BlockView &block) {
     evaluate(device, block, witness, a, b, keeps_c ? c : nullptr, faults, sums);
   });
-  require_satisfied(device, faults, *task.packed);
+  try {
+    require_satisfied(device, faults, circuit, *task.packed);
+  } catch (const Error &error) {
+    if (error.code() == G16_ERROR_DEVICE) *turn.stage().matrices = {};  // they may be damaged
+    throw;
+  }
 
   SignedScalar *const h = reinterpret_cast<SignedScalar *>(a);
   const auto await = [&](int which) {

@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace g16 {
 
 const Stage *Residency::stage_for(const Parameters &params) const {
-  return stage_ && circuits_.front().id == params.id() ? &*stage_ : nullptr;
+  if (!stage_ || circuits_.front().id != params.id()) return nullptr;
+  return circuits_.front().edition == params.edition() ? &*stage_ : nullptr;
 }
 
 const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params, const Residency *host) {
   stage_.reset();
   bring_to_front(params);
+  if (const u64 edition = params->edition();
+      std::exchange(circuits_.front().edition, edition) != edition) {
+    for (Section &section : circuits_.front().sections) section.loaded = false;
+  }
   Stage stage{};
   stage.plan = allocate_best_plan(*params, host);
   stage.workspace = workspace_.get();

@@ -54,6 +54,7 @@ class Residency {
     Shape shape;
     double idle_seconds;
     PerQuery<Section> sections;
+    u64 edition = 0;  // of the parameters, when the sections were loaded
   };
 
   size_t held_bytes() const;

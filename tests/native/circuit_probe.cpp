@@ -53,7 +53,7 @@ void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
   };
   fetch(probe.a, a, rows), fetch(probe.b, b, rows), fetch(probe.c, c, rows);
   fetch(probe.values, values, positions);
-  require_satisfied(device, faults, witness);
+  require_satisfied(device, faults, circuit, witness);
 }
 
 }  // namespace
