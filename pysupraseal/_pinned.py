@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pysupraseal._fork import Home
 from pysupraseal.errors import DeviceError, OutOfMemoryError
 
 
@@ -54,9 +55,10 @@ def _runtime_on(gpu: int) -> Iterator[Any]:
             driver.cuCtxSetCurrent(previous)
 
 
-def _free(address: int, gpu: int) -> None:
-    with _runtime_on(gpu) as runtime:
-        runtime.cudaFreeHost(address)
+def _free(address: int, gpu: int, home: Home) -> None:
+    if home.is_here:
+        with _runtime_on(gpu) as runtime:
+            runtime.cudaFreeHost(address)
 
 
 def allocate(size: int, gpu: int) -> NDArray[np.uint8]:
@@ -69,5 +71,5 @@ def allocate(size: int, gpu: int) -> NDArray[np.uint8]:
             raise failure(f"cannot pin {size} bytes of host memory: {status.name}")
     region = Region(int(address), size)
     # At exit, arrays may still be in use, and the process frees everything anyway.
-    weakref.finalize(region, _free, int(address), gpu).atexit = False
+    weakref.finalize(region, _free, int(address), gpu, Home()).atexit = False
     return np.asarray(region)

@@ -2,7 +2,6 @@
 
 import mmap
 import operator
-import threading
 import warnings
 import weakref
 from collections import deque
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from pysupraseal import _pinned
 from pysupraseal._closing import Closing
 from pysupraseal._devices import resolve
+from pysupraseal._fork import HomeCondition
 from pysupraseal._layout import SCALAR_BYTES, Limbs
 from pysupraseal._sizes import parse_size
 from pysupraseal.errors import ArgumentError, ClosedError, OutOfMemoryError
@@ -48,7 +48,7 @@ class PinnedPool(Closing):
         if self._pinned and (reason := _pinned.why_unavailable()):
             warnings.warn(f"cuda-python cannot pin memory: {reason}", RuntimeWarning, stacklevel=2)
             self._pinned = False
-        self._lock = threading.Lock()
+        self._lock = HomeCondition()
         self._returned: deque[_Block] = deque()
         self._idle: list[_Block] = []
         self._used = 0
@@ -92,6 +92,8 @@ class PinnedPool(Closing):
 
     def close(self) -> None:
         """Frees the idle memory. Arrays that are alive stay good, and are freed when they go."""
+        if not self._lock.home.is_here:
+            return
         with self._lock:
             self._closed, self._returned, self._idle, self._used = True, deque(), [], 0
 

@@ -14,6 +14,7 @@ from pysupraseal._circuit.witness import Witness
 from pysupraseal._closing import Closing
 from pysupraseal._devices import Target, resolve
 from pysupraseal._files import AnyPath
+from pysupraseal._fork import Home
 from pysupraseal._layout import Limbs
 from pysupraseal._library import library
 from pysupraseal._native import handles
@@ -36,6 +37,7 @@ class GpuMutex(Closing):
     """
 
     def __init__(self) -> None:
+        library().device_count("cpu")  # names the fault in a forked child, as a mutex cannot
         self._handle: handles.Mutex | None = handles.Mutex(library())
 
     def close(self) -> None:
@@ -87,6 +89,7 @@ class Prover(Closing):
         self._circuit = None if circuit is None else as_circuit(circuit)
         if self._circuit:
             self._circuit._check_fits(self._params)
+        self._home = Home()
         self._target = target = resolve(device, warn=True)
         path = os.fsencode(self._params.path)
         self._srs = handles.Srs(library(), path, target.backend, target.first, limit, idle)
@@ -168,6 +171,7 @@ class Prover(Closing):
         mutex: GpuMutex | None = None,
     ) -> PendingProof[list[Proof]]:
         """As `start`, for `prove_batch`."""
+        self._home.require()  # before a circuit's lock, or pinned memory that a child lacks
         batch = _as_batch(assignments)
         blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
         options = (

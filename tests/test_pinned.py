@@ -1,6 +1,7 @@
 """The calls to cuda-python, against a stand-in, so that machines without a GPU test them too."""
 
 import ctypes
+import os
 
 import pytest
 from cuda.bindings import runtime
@@ -59,6 +60,13 @@ def test_memory_is_freed_with_its_last_view_and_the_context_is_kept(stand_in):
     assert [buffer.raw for buffer in stand_in.live.values()] == [b"\0\0\0\0\1\1\1\1"]
     del view
     assert (stand_in.live, stand_in.context) == ({}, "the caller's")
+
+
+def test_a_forked_child_leaves_its_parents_memory_alone(stand_in, monkeypatch):
+    array = _pinned.allocate(8, gpu=1)
+    monkeypatch.setattr(os, "getpid", os.getppid)
+    del array
+    assert len(stand_in.live) == 1
 
 
 def test_failures_name_their_cause(stand_in):

@@ -1,6 +1,9 @@
 // The GPU back end: one stream for the queue, and one for uploads.
 #include "device/backend.hpp"
 
+#include <unistd.h>
+
+#include <atomic>
 #include <cstring>
 #include <optional>
 
@@ -195,9 +198,16 @@ class GpuDevice final : public Device {
 class GpuBackend final : public Backend {
  public:
   int device_count() const override {
+    // Such a child would get an obscure error from CUDA, or seem to have no GPU.
+    static std::atomic<pid_t> started_in{0};
+    if (started_in != 0 && started_in != getpid()) {
+      throw Error(G16_ERROR_ARGUMENT,
+                  "a GPU cannot be used in the child of a fork once the parent has looked for one; "
+                  "start a new process instead");
+    }
     int count = 0, driver = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
-    if (status == cudaSuccess && count > 0) return count;
+    if (status == cudaSuccess && count > 0) return started_in = getpid(), count;
     cudaGetLastError();
     cudaDriverGetVersion(&driver);
     if (status == cudaSuccess || status == cudaErrorNoDevice) {
