@@ -97,7 +97,6 @@ class Budget:
                 task.needs_evictions = True
 
         task.opened = self._open.pop(task.file, None) or OpenParams(task.file)
-        task.opened.kept = self.is_kept(task.file)
         self._open[task.file] = task.opened
         task.opened.users += 1
         task.held_bytes = task.buffer_bytes

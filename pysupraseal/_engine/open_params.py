@@ -41,14 +41,13 @@ class OpenParams:
     file: ParamsFile
     users: int = 0
     last_used: float = 0
-    kept: bool = False
     _prover: Prover | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def prover(self, open_prover: OpenProver, first_target: Target) -> Prover:
+    def prover(self, open_prover: OpenProver, first_target: Target, kept: bool) -> Prover:
         with self._lock:
             if self._prover is None:
-                self._prover = open_prover(self.file.params, first_target, self.kept)
+                self._prover = open_prover(self.file.params, first_target, kept)
             return self._prover
 
     def close(self) -> None:

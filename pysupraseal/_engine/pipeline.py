@@ -19,6 +19,7 @@ from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
 from pysupraseal._engine.task import Failure, Stage, Task
+from pysupraseal._fork import HomeCondition
 from pysupraseal._layout import Limbs
 from pysupraseal._pool import PinnedPool
 from pysupraseal._proof import Proof
@@ -34,6 +35,7 @@ from pysupraseal.errors import (
 )
 
 _DEVICE_FAULTS = (DeviceError, InternalError)
+_LOAD_FAULTS = (*_DEVICE_FAULTS, OutOfMemoryError, ParamsError)
 _WORTH_A_RETRY = (*_DEVICE_FAULTS, OutOfMemoryError, VerificationError)
 
 
@@ -66,7 +68,7 @@ class Pipeline:
     device_timeout: float
 
     def __post_init__(self) -> None:
-        self.changed = threading.Condition()
+        self.changed = HomeCondition()
         self.counts: Counter[str] = Counter()
         self._stale = self._stopped = False
         # Not on callers' threads, where Ctrl-C could fall between a decision and its carrying out.
@@ -133,9 +135,9 @@ class Pipeline:
         if task.needs_evictions or task.priority is not Priority.CRITICAL:
             budget.evictions.complete()
         with self.changed:
-            room_for_pool = budget.total - budget.params_bytes
+            room_for_pool, kept = budget.total - budget.params_bytes, budget.is_kept(task.file)
         self.pool._keep_within(room_for_pool)
-        task.prover = task.opened.prover(self.open_prover, lane.target)
+        task.prover = task.opened.prover(self.open_prover, lane.target, kept)
         if task.source is None:
             task.prover.wait_until_loaded(progress=partial(_report_load, task))
         elif not task.job.done():  # evicting and opening may have taken long
@@ -221,7 +223,8 @@ class Pipeline:
             error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
         with self.changing():
             self.scheduler.retire(task)
-            if isinstance(error, ParamsError):  # a damaged file must not pass for a loaded one
+            # Such a file must not pass for a loaded one, nor give the next preload a stale error.
+            if isinstance(error, _LOAD_FAULTS if task.source is None else ParamsError):
                 self.scheduler.budget.evict(task.file)
             if lane and isinstance(error, _DEVICE_FAULTS):
                 lane.count_failure(error)
