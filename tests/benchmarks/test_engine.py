@@ -8,17 +8,17 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from pysupraseal import Assignment, Engine, GpuMutex, PinnedPool, Priority, Prover, verify
-from pysupraseal._synthetic import SHAPES, Circuit, Witness
 from support.engine import proves
+from support.memory import peak_resident_bytes
 from support.samples import fields
 from support.waiting import eventually
 
-JOBS, PARTITIONS, URGENT_PROOFS = 3, 10, 50
+JOBS, PARTITIONS = 3, 10
+CANCEL_SECONDS = 2
 
 pytestmark = pytest.mark.parametrize("workload", ["porep"], indirect=True)
 
@@ -36,19 +36,6 @@ def assignment(request, workload, device):
         return Assignment(**vectors)
 
 
-@pytest.fixture(scope="module")
-def urgent(log_size, tmp_path_factory):
-    """A WinningPoSt's parameters and witness."""
-    witness = Witness(Circuit(SHAPES["winning-post"].shrunk(0 if log_size >= 24 else 10)))
-    witness.circuit.write_params(path := tmp_path_factory.mktemp("params") / "urgent.params")
-    return path, witness
-
-
-def peak_rss_gib():
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 2**20
-
-
 @pytest.mark.parametrize("workers", [1, 2])
 def test_through_the_engine(benchmark, workload, device, assignment, workers):
     path, witness = workload
@@ -62,7 +49,7 @@ def test_through_the_engine(benchmark, workload, device, assignment, workers):
 
         jobs = benchmark.pedantic(prove_all)
         benchmark.extra_info["busy_share"] = [each.busy_share for each in engine.stats().devices]
-    benchmark.extra_info["peak_rss_gib"] = peak_rss_gib()
+    benchmark.extra_info["peak_rss_gib"] = peak_resident_bytes() / 2**30
     assert all(proves(job, path, *[witness] * PARTITIONS) for job in jobs)
 
 
@@ -75,15 +62,7 @@ def test_one_synchronous_call_after_another(benchmark, workload, device, assignm
     assert len(set(proofs)) == JOBS * PARTITIONS
 
 
-def at_random_moments(benchmark, prove):
-    """The figure that matters is the maximum."""
-    rng = random.Random(1)
-    return benchmark.pedantic(
-        prove, setup=lambda: time.sleep(rng.uniform(0, 0.4)), rounds=URGENT_PROOFS
-    )
-
-
-def test_a_critical_job_under_load(benchmark, workload, device, assignment, urgent):
+def test_a_critical_job_under_load(workload, device, assignment, urgent, at_random_moments):
     path, witness = urgent
     with Engine(devices=device, memory="64GiB", idle_seconds=math.inf) as engine:
         engine.preload(path)
@@ -94,12 +73,14 @@ def test_a_critical_job_under_load(benchmark, workload, device, assignment, urge
             job = engine.submit(path, [witness.assignment], priority=Priority.CRITICAL)
             return job.result() and job
 
-        assert proves(at_random_moments(benchmark, prove), path, witness)
+        assert proves(at_random_moments(prove), path, witness)
         assert engine.stats().retries == 0
         assert load.cancel()
 
 
-def test_a_small_proof_under_load_without_priority(benchmark, workload, device, assignment, urgent):
+def test_a_small_proof_under_load_without_priority(
+    workload, device, assignment, urgent, at_random_moments
+):
     """As a Rust caller has it: two workers and the small proof all pass the same mutex."""
     (path, witness), done = urgent, threading.Event()
     options = {"device": device, "idle_seconds": math.inf}
@@ -117,9 +98,7 @@ def test_a_small_proof_under_load_without_priority(benchmark, workload, device, 
         large.wait_until_loaded()
         loads = [workers.submit(keep_proving) for _ in range(2)]
         try:
-            proof = at_random_moments(
-                benchmark, lambda: small.prove(witness.assignment, mutex=mutex)
-            )
+            proof = at_random_moments(lambda: small.prove(witness.assignment, mutex=mutex))
         finally:
             done.set()
         assert [load.exception() for load in loads] == [None, None]
@@ -141,3 +120,4 @@ def test_cancel_until_memory_is_free(benchmark, workload, device, assignment):
             eventually(lambda: engine.stats().in_flight_bytes == 0)
 
         benchmark.pedantic(cancel, setup=start_a_job, rounds=10)
+    assert benchmark.stats.stats.max < CANCEL_SECONDS
