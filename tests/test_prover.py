@@ -21,7 +21,7 @@ from pysupraseal import (
     to_scalars,
     verify,
 )
-from pysupraseal._synthetic import Circuit, Shape, Witness
+from pysupraseal._synthetic import SHAPES, Circuit, Shape, Witness
 from support.samples import changed, flipped, outside_subgroup
 
 
@@ -62,6 +62,16 @@ def test_a_circuit_without_aux_values_is_proved(device, tmp_path):
     witness = Witness(circuit)
     with Prover(tmp_path / "x.params", device=device) as prover:
         assert prover.prove(witness.assignment, r=1, s=2) == witness.proof(1, 2)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_each_of_filecoins_shapes_is_proved_and_verifies(device, tmp_path, name):
+    circuit = Circuit(SHAPES[name].shrunk(SHAPES[name].constraints.bit_length() - 9))
+    circuit.write_params(tmp_path / "x.params")
+    assignment = Witness(circuit).assignment
+    with Prover(tmp_path / "x.params", device=device, verify=False) as prover:
+        proof = prover.prove(assignment)
+    assert verify(prover.params.verifying_key, proof, assignment.public_inputs)
 
 
 def test_a_pending_proof_keeps_aux_and_lets_a_b_and_c_go(prover, circuit):
@@ -208,6 +218,17 @@ def test_loading_reports_progress_to_its_end(prover):
     told = []
     prover.wait_until_loaded(progress=lambda *bytes_done: told.append(bytes_done))
     assert told[-1][0] == told[-1][1] > 0
+
+
+def test_a_check_of_the_file_can_be_interrupted(params_path, device, witness):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with Prover(params_path, device=device) as prover:
+        for check in (prover.wait_until_loaded, prover.params.digest):
+            with pytest.raises(KeyboardInterrupt):
+                check(progress=interrupt)
+        assert prover.prove(witness.assignment, r=1, s=2) == witness.proof(1, 2)
 
 
 def test_a_point_off_the_curve_fails_the_wait_and_the_proof(params_path, device, witness, tmp_path):

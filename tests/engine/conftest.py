@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from pysupraseal import Engine
@@ -13,6 +15,11 @@ def tiny(tmp_path_factory):
     path = tmp_path_factory.mktemp("engine") / "tiny.params"
     circuit.write_params(path)
     return path, [Witness(circuit, seed) for seed in range(12)]
+
+
+@pytest.fixture
+def copies(tiny, tmp_path):
+    return [shutil.copy(tiny[0], tmp_path / f"{number}.params") for number in range(20)]
 
 
 @pytest.fixture

@@ -6,12 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pysupraseal import OutOfMemoryError, Params, ParamsError, Priority, _host
+from pysupraseal import Engine, OutOfMemoryError, Params, ParamsError, Priority, _host
 from pysupraseal._devices import Target
 from pysupraseal._engine import engine as engine_module
 from pysupraseal._engine import footprint
 from pysupraseal._synthetic import Circuit, Shape, Witness
+from support.apart import run_apart
 from support.engine import PATIENCE, filling, proves
+from support.memory import peak_resident_bytes, resident_bytes
 from support.probe import TARGETS, section_sizes
 from support.samples import flipped
 from support.waiting import eventually
@@ -26,11 +28,6 @@ def open_bytes(path):
 def budget_leaving(room):
     """An eighth is held back for critical jobs."""
     return -(-room // 7) * 8
-
-
-@pytest.fixture
-def copies(tiny, tmp_path):
-    return [shutil.copy(tiny[0], tmp_path / f"{number}.params") for number in range(20)]
 
 
 def test_producers_wait_for_room_and_critical_jobs_have_their_own(make_engine, tiny, gate):
@@ -116,6 +113,22 @@ def test_no_order_of_arrivals_deadlocks_or_passes_the_budget(
     stats = engine.stats()
     assert stats.in_flight_bytes == 0
     assert stats.params_bytes + stats.pool_idle_bytes <= total
+
+
+def prove_within_a_budget(path, circuit):
+    witness = Witness(circuit, small=[0])
+    with Engine(devices="cpu", memory="64MiB", vram_limit="24MiB", producers=126) as engine:
+        before = resident_bytes()
+        for count in (1, 10, 126):
+            assert len(engine.submit(path, [filling(witness)] * count).result()) == 192 * count
+            assert peak_resident_bytes() - before <= engine.stats().memory_budget, count
+
+
+def test_the_peak_stays_within_the_budget_for_any_number_of_partitions(tmp_path):
+    """The partitions of the last job come to eight times the budget."""
+    circuit = Circuit(Shape(constraints=7, inputs=2, aux=2**17, a_density=0, b_density=0, wide=0))
+    circuit.write_params(tmp_path / "long.params")
+    run_apart(prove_within_a_budget, tmp_path / "long.params", circuit)
 
 
 def test_the_default_follows_the_memory_that_is_available(make_engine, monkeypatch):

@@ -2,7 +2,6 @@
 
 import gc
 import math
-import os
 import random
 import threading
 from contextlib import suppress
@@ -19,7 +18,8 @@ from pysupraseal import (
     Priority,
     VerificationError,
 )
-from support.engine import PATIENCE, filling, intercept_starts, proves
+from support.engine import PATIENCE, ManualTimer, filling, intercept_starts, proves
+from support.memory import resident_bytes
 from support.waiting import eventually
 
 
@@ -103,19 +103,6 @@ def test_a_full_card_is_not_a_broken_one(make_engine, tiny, monkeypatch):
     assert engine.stats().devices[0].out_because is None
 
 
-class ManualTimer:
-    """Stands in for threading.Timer, so that the test says when time is up."""
-
-    def __init__(self, started, function, arguments):
-        self.started, self.fire = started, lambda: function(*arguments)
-
-    def start(self):
-        self.started.append(self)
-
-    def cancel(self):
-        pass
-
-
 def test_work_moves_off_a_device_that_stops_answering(make_engine, tiny, gate, monkeypatch):
     (path, witnesses), engine, timers = tiny, make_engine(["cpu"] * 2, device_timeout=7), []
     monkeypatch.setattr(threading, "Timer", lambda _, *call: ManualTimer(timers, *call))
@@ -141,9 +128,8 @@ def test_the_only_device_stops_answering(make_engine, tiny, gate, monkeypatch):
 
 def resources():
     gc.collect()
-    resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     tasks, descriptors = (len(list(Path("/proc/self", name).iterdir())) for name in ("task", "fd"))
-    return tasks, descriptors, resident
+    return tasks, descriptors, resident_bytes()
 
 
 def free_on(device):

@@ -6,7 +6,15 @@ import itertools
 
 import pytest
 
-from pysupraseal import ArgumentError, ClosedError, Engine, Params, ParamsError, Priority
+from pysupraseal import (
+    ArgumentError,
+    ClosedError,
+    Engine,
+    Params,
+    ParamsError,
+    PendingProof,
+    Priority,
+)
 from pysupraseal._synthetic import Witness
 from support.engine import PATIENCE, filling, intercept_starts, proves
 from support.process import python_without_gpu
@@ -74,6 +82,18 @@ def test_cancelling_drops_every_stage_and_frees_the_memory(make_engine, tiny, ga
     assert proves(engine.submit(path, [witnesses[0].assignment]), path, witnesses[0])
 
 
+def test_cancelling_during_the_last_stage_gives_no_proof(make_engine, tiny, gate, monkeypatch):
+    (path, (witness, *_)), engine, real_finish = tiny, make_engine(), PendingProof.finish
+    monkeypatch.setattr(PendingProof, "finish", lambda pending: gate() or real_finish(pending))
+    job = engine.submit(path, [filling(witness)])
+    eventually(lambda: gate.arrivals)
+    assert job.cancel()
+    gate.open()
+    eventually(lambda: not any(engine.stats().queues.values()))
+    assert (job.cancelled(), engine.stats().in_flight_bytes) == (True, 0)
+    assert engine._pipeline.pool.used_bytes == 0
+
+
 def test_closing_drains(tiny):
     path, witnesses = tiny
     with Engine(devices="cpu") as engine:
@@ -117,7 +137,7 @@ def test_a_callback_may_submit_and_close(make_engine, tiny):
 
 
 LEFT_OPEN = """
-import os, sys, warnings
+import sys
 from pysupraseal import Engine, NoDeviceError
 from pysupraseal._synthetic import Circuit, Shape, Witness
 try:
@@ -128,9 +148,6 @@ witness = Witness(Circuit(Shape(constraints=200, inputs=5, aux=190)))
 engine = Engine(devices="cpu")
 engine.submit(sys.argv[1], [witness.assignment]).result()
 engine.submit(sys.argv[1], [witness.assignment] * 4000)
-warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
-if os.fork():
-    assert os.wait()[1] == 0
 """
 
 

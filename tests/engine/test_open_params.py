@@ -1,7 +1,6 @@
 """Preloading, keeping and evicting parameters, and what the engine tells of them."""
 
 import math
-import shutil
 
 import pytest
 
@@ -10,11 +9,6 @@ from pysupraseal._engine import engine as engine_module
 from support.engine import PATIENCE, filling, intercept_starts, proves
 from support.samples import flipped
 from support.waiting import eventually
-
-
-@pytest.fixture
-def copies(tiny, tmp_path):
-    return [shutil.copy(tiny[0], tmp_path / f"{number}.params") for number in range(3)]
 
 
 def open_paths(engine):

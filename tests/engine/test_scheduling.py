@@ -2,9 +2,11 @@
 
 import threading
 
-from pysupraseal import PendingProof, Priority, library_path
+import pytest
+
+from pysupraseal import Engine, Error, NoDeviceError, PendingProof, Priority, devices
+from support.apart import emulated_controls, run_on_emulated_gpus
 from support.engine import PATIENCE, filling, intercept_starts, proves
-from support.process import python_without_gpu
 from support.waiting import eventually
 
 
@@ -107,39 +109,43 @@ def test_a_reserved_device_takes_critical_jobs_only(make_engine, tiny):
     assert [device.reserved for device in engine.stats().devices] == [False, True]
 
 
-ON_EMULATED_GPUS = """
-import ctypes, json, os, sys, warnings
-del os.environ["CUDA_VISIBLE_DEVICES"]
-os.environ["PYSUPRASEAL_LIBRARY"] = sys.argv[1]
-from pysupraseal import Engine, Error, _pinned, devices
-from pysupraseal._synthetic import Circuit, Shape, Witness
-_pinned.why_unavailable = lambda: "the GPU is emulated"
-warnings.simplefilter("ignore")
-assignment = Witness(Circuit(Shape(constraints=7, inputs=2, aux=6))).assignment
-
-def run(chosen, partitions=1, **options):
-    try:
+def choose_gpus(path, witness):
+    def cards_used(chosen, partitions=1, **options):
         with Engine(devices=chosen, **options) as engine:
-            job = engine.submit(sys.argv[2], [assignment] * partitions)
-    except Error as error:
-        return str(error)
-    contexts = ctypes.CDLL(sys.argv[1]).emulated_contexts()
-    return sorted({timings.device for timings in job.timings}), contexts
+            job = engine.submit(path, [witness.assignment] * partitions)
+        return {timings.device for timings in job.timings}, controls.emulated_contexts()
 
-uuid = devices()[1].uuid
-print(json.dumps([
-    run([uuid.upper()]), run(1), run("all", 4, reserved=[0]), run("all", 12),
-    run(2), run("GPU-0"), run([0, "cpu"]),
-]))
-"""
+    controls, uuid = emulated_controls(), devices()[1].uuid
+    assert cards_used([uuid.upper()]) == cards_used(1) == ({1}, 0b10)
+    assert cards_used("all", 4, reserved=[0]) == ({1}, 0b10)
+    assert cards_used("all", 12) == ({0, 1}, 0b11)
+    for chosen, pattern in [
+        (2, "no cuda:2"),
+        ("GPU-0", "no visible GPU has the UUID 'GPU-0'"),
+        ([0, "cpu"], "not on both"),
+    ]:
+        with pytest.raises(Error, match=pattern):
+            Engine(devices=chosen)
 
 
 def test_gpus_are_chosen_by_index_or_uuid_and_others_get_no_context(tiny):
-    library = library_path().with_name("libemulated.so")
-    *runs, past, unknown, mixed = python_without_gpu(
-        "-c", ON_EMULATED_GPUS, library, tiny[0]
-    ).json()
-    assert runs == [[[1], 0b10], [[1], 0b10], [[1], 0b10], [[0, 1], 0b11]]
-    assert "no cuda:2" in past
-    assert "no visible GPU has the UUID 'GPU-0'" in unknown
-    assert "not on both" in mixed
+    run_on_emulated_gpus(choose_gpus, tiny[0], tiny[1][0])
+
+
+def print_uuids():
+    print(*(each.uuid for each in devices()[:-1]))
+
+
+def choose_the_only_visible_gpu(hidden, visible):
+    emulated_controls()
+    for chosen in ("all", 0, visible):
+        with Engine(devices=chosen) as engine:
+            assert [each.device for each in engine.stats().devices] == ["cuda:0"]
+    for chosen in (1, hidden):
+        with pytest.raises(NoDeviceError):
+            Engine(devices=chosen)
+
+
+def test_indices_and_uuids_count_visible_gpus_only():
+    uuids = run_on_emulated_gpus(print_uuids).split()
+    run_on_emulated_gpus(choose_the_only_visible_gpu, *uuids, CUDA_VISIBLE_DEVICES=uuids[1])

@@ -25,7 +25,9 @@ def emulated():
 
     eventually(is_empty)
     yield target
+    controls.emulated_on_launch(None)
     controls.emulated_fail_after(-1)
+    controls.emulated_set_driver(True)
     controls.emulated_set_memory(ROOMY, ROOMY)
     eventually(is_empty)
 

@@ -1,6 +1,7 @@
 """Every bad call gets an error that names its cause, and the next call works."""
 
 import ctypes
+import itertools
 import operator
 
 import numpy as np
@@ -18,6 +19,13 @@ CPU = TARGETS["cpu"]
 def srs(params_path):
     with CPU.open(params_path) as opened:
         yield opened
+
+
+def packed_with(witness, field, value):
+    batch = pack([witness])
+    owner, _, name = field.rpartition(".")
+    setattr(operator.attrgetter(owner)(batch[0]) if owner else batch[0], name, value)
+    return batch
 
 
 @pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
@@ -50,11 +58,30 @@ def test_scalars_that_are_not_below_the_modulus(target, circuit, params_path, wi
     ],
 )
 def test_assignments_that_do_not_fit(srs, witness, field, value, pattern):
-    batch = pack([witness])
-    owner, _, name = field.rpartition(".")
-    setattr(operator.attrgetter(owner)(batch[0]) if owner else batch[0], name, value)
-    refused(ASSIGNMENT, pattern, CPU.library.start, srs, batch)
+    refused(ASSIGNMENT, pattern, CPU.library.start, srs, packed_with(witness, field, value))
     assert CPU.prove(srs, witness) == expected(witness)
+
+
+def test_a_count_that_is_off_by_one_is_refused_before_any_cuda_call(emulated, params_path, witness):
+    densities = [
+        f"{name}.{count}"
+        for name in ("a_aux", "b_input", "b_aux")
+        for count in ("bit_length", "set_bits")
+    ]
+    fail_after, batch = emulated.library.c.emulated_fail_after, pack([witness])
+    with emulated.open(params_path) as srs:
+        emulated.library.wait_for_load(srs)
+        fail_after(1)
+        for field, step in itertools.product(("input_count", "aux_count", *densities), (-1, 1)):
+            value = operator.attrgetter(field)(batch[0]) + step
+            refused(
+                ASSIGNMENT,
+                f" {value}",
+                emulated.library.start,
+                srs,
+                packed_with(witness, field, value),
+            )
+        assert fail_after(-1) == 1
 
 
 def test_a_density_of_another_circuit(srs, circuit, witness):

@@ -9,6 +9,7 @@ from pysupraseal._points import FP_MODULUS
 from support.c_abi import PARAMS, RefusedError, expected
 from support.params_files import KEY_OFFSETS, SECTIONS, replaced, section_starts, width_of
 from support.probe import TARGETS, section_sizes
+from support.refusals import refused
 from support.samples import flipped
 
 CPU = TARGETS["cpu"]
@@ -83,6 +84,25 @@ def test_files_of_the_wrong_kind(params_path, starts, refusal_of):
     short_h = raw[: starts["h"]] + (254).to_bytes(4, "big") + raw[starts["h"] + 100 :]
     assert "not a power of two less one" in refusal_of(CPU, short_h)
     assert "sections b_g1 and b_g2" in refusal_of(CPU, replaced(raw, starts["b_g2"], bytes(4)))
+
+
+def test_a_file_that_is_still_being_written(emulated, params_path, witness, tmp_path):
+    """Its counts fit its size when it is opened, and it grows during the load."""
+    path, raw = tmp_path / "growing.params", params_path.read_bytes()
+    path.write_bytes(raw)
+
+    @ctypes.CFUNCTYPE(None)
+    def append():
+        with path.open("ab") as file:
+            file.write(b"more")
+
+    emulated.library.c.emulated_on_launch(append)
+    with emulated.open(path) as srs:
+        refused(PARAMS, r"growing\.params.* has changed", emulated.prove, srs, witness)
+    emulated.library.c.emulated_on_launch(None)
+    path.write_bytes(raw)
+    with emulated.open(path) as srs:
+        assert emulated.prove(srs, witness) == expected(witness)
 
 
 def test_paths_that_are_no_file(tmp_path):

@@ -109,6 +109,16 @@ def test_a_file_that_changed_after_eviction_is_an_error(target, write_circuit, c
         assert target.prove(srs, witness) == expected(witness)
 
 
+@pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
+def test_overwriting_a_loaded_file_changes_no_proof(target, write_circuit, streamed):
+    circuit, path = write_circuit(SHAPE)
+    witness, least = Witness(circuit), target.plan(section_sizes(circuit)).least_budget
+    with target.open(path, limit=least if streamed else 0) as srs:
+        target.library.wait_for_load(srs)
+        path.write_bytes(bytes(circuit.params_bytes))
+        assert target.prove(srs, witness) == expected(witness)
+
+
 def test_a_deleted_file_still_serves(emulated, write_circuit):
     circuit, path = write_circuit(SHAPE)
     witness = Witness(circuit)

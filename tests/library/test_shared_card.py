@@ -6,9 +6,9 @@ import sys
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from cuda.bindings import runtime
 
 from pysupraseal._synthetic import Shape
+from support.card import leave_free
 from support.probe import TARGETS, real_targets, section_sizes
 from support.process import environment_without_gpu
 from support.waiting import eventually
@@ -44,20 +44,12 @@ def worker(path):
             print(idle_seconds, file=process.stdin, flush=True)
             return process.stdout.readline().strip()
 
+        prove.kill = process.kill
         yield prove
 
 
-def leave_free(wanted, stack):
-    status, free, _ = runtime.cudaMemGetInfo()
-    assert not status
-    if free > wanted + (4 << 20):
-        status, block = runtime.cudaMalloc(free - wanted)
-        assert not status
-        stack.callback(runtime.cudaFree, block)
-
-
 @pytest.mark.skipif("cuda" not in real_targets(), reason="needs a GPU")
-def test_two_processes_take_turns_on_a_card_that_holds_one(write_circuit):
+def test_two_processes_take_turns_on_a_card_and_a_killed_one_holds_nothing(write_circuit):
     circuit, path = write_circuit(SHAPE)
     least = TARGETS["cuda"].plan(section_sizes(circuit)).least_budget
     with ExitStack() as stack:
@@ -74,3 +66,5 @@ def test_two_processes_take_turns_on_a_card_that_holds_one(write_circuit):
         eventually(lambda: first("inf") == "proved")
         eventually(lambda: second() == "refused")
         assert first() == "proved"
+        first.kill()
+        eventually(lambda: second() == "proved")

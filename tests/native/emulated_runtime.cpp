@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -39,6 +40,8 @@ struct Machine {
   size_t reported_bytes = size_t(8) << 30, real_bytes = size_t(8) << 30;
   long calls_until_failure = -1;
   long contexts = 0, uploaded_bytes = 0;
+  std::atomic<long> streams_and_events{0};
+  std::atomic<bool> has_driver{true};
 };
 
 Machine &machine = *new Machine;
@@ -48,6 +51,13 @@ void require(bool condition, const char *rule) {
   if (condition) return;
   std::fprintf(stderr, "emulated GPU: %s\n", rule);
   std::abort();
+}
+
+// The cards before this one are hidden. Other values of the variable are meant for real GPUs.
+int first_visible_card() {
+  const char *setting = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (setting && !*setting) return kGpus;
+  return setting && std::strcmp(setting, "GPU-02000000-0000-0000-0000-000000000000") == 0;
 }
 
 // Any call that needs a context, and may be the one that a test wants to fail.
@@ -115,7 +125,8 @@ cudaError_t emulated::enqueue(cudaStream_t stream, std::function<void()> work) {
   return call([&] {
     require(stream && stream->gpu == current_gpu, "a stream is not of the current GPU");
     stream->waiting.push_back(std::move(work));
-    return cudaSuccess;
+    static const bool is_blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+    return is_blocking ? cudaStreamSynchronize(stream) : cudaSuccess;
   });
 }
 
@@ -127,11 +138,13 @@ const char *cudaGetErrorString(cudaError_t status) {
   return status == cudaErrorMemoryAllocation ? "out of memory" : "an injected fault";
 }
 
-cudaError_t cudaDriverGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
+cudaError_t cudaDriverGetVersion(int *version) {
+  return *version = machine.has_driver ? CUDART_VERSION : 0, cudaSuccess;
+}
 
 cudaError_t cudaGetDeviceCount(int *count) {
-  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  *count = visible && !*visible ? 0 : kGpus;
+  if (!machine.has_driver) return cudaErrorInsufficientDriver;
+  *count = kGpus - first_visible_card();
   return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
@@ -147,7 +160,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int gpu) {
   properties->multiProcessorCount = 1;
   const int capability = emulated::foreign_capability ? emulated::foreign_capability.load() : 90;
   properties->major = capability / 10, properties->minor = capability % 10;
-  properties->uuid.bytes[0] = char(1 + gpu);
+  properties->uuid.bytes[0] = char(1 + first_visible_card() + gpu);
   return cudaSuccess;
 }
 
@@ -196,10 +209,14 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
-  return call([&] { return *stream = new CUstream_st{current_gpu, {}}, cudaSuccess; });
+  return call([&] {
+    return machine.streams_and_events++, *stream = new CUstream_st{current_gpu, {}}, cudaSuccess;
+  });
 }
 
-cudaError_t cudaStreamDestroy(cudaStream_t stream) { return delete stream, cudaSuccess; }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return machine.streams_and_events--, delete stream, cudaSuccess;
+}
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const std::lock_guard lock(machine.mutex);
@@ -207,10 +224,14 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
-  return call([&] { return *event = new CUevent_st{current_gpu}, cudaSuccess; });
+  return call([&] {
+    return machine.streams_and_events++, *event = new CUevent_st{current_gpu}, cudaSuccess;
+  });
 }
 
-cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return machine.streams_and_events--, delete event, cudaSuccess;
+}
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call([&] {
@@ -278,15 +299,25 @@ long emulated_contexts() {
   return machine.contexts;
 }
 
-// Flips the first bit of every 96 bytes in each allocation of that size.
-void emulated_damage(size_t bytes) {
+long emulated_streams_and_events() { return machine.streams_and_events; }
+
+void emulated_set_driver(bool is_installed) { machine.has_driver = is_installed; }
+
+// Flips the lowest bit of these bytes wherever a GPU holds them. False if none does.
+bool emulated_flip(const char *wanted, size_t bytes) {
   const std::lock_guard lock(machine.mutex);
+  bool flipped = false;
   for (const auto &[start, allocation] : machine.allocations) {
-    if (allocation.bytes != bytes || allocation.gpu == kHost) continue;
+    if (allocation.gpu == kHost) continue;
     protect(allocation.gpu, PROT_READ | PROT_WRITE);
-    for (size_t at = 0; at < bytes; at += 96) const_cast<char *>(start)[at] ^= 1;
+    const char *const end = start + allocation.bytes;
+    for (const char *at = start; (at = static_cast<char *>(memmem(at, end - at, wanted, bytes)));) {
+      *const_cast<char *>(at) ^= 1;
+      flipped = true;
+    }
     protect(allocation.gpu, PROT_NONE);
   }
+  return flipped;
 }
 
 }  // extern "C"

@@ -51,3 +51,16 @@ def intercept_starts(monkeypatch, engine, hook):
         return real_start(prover, hook(number, assignment) or assignment, mutex=mutex)
 
     monkeypatch.setattr(Prover, "start", start)
+
+
+class ManualTimer:
+    """Stands in for threading.Timer, so that the test says when time is up."""
+
+    def __init__(self, started, function, arguments):
+        self.started, self.fire = started, lambda: function(*arguments)
+
+    def start(self):
+        self.started.append(self)
+
+    def cancel(self):
+        pass

@@ -55,7 +55,9 @@ def load(name):
         library.declare("emulated_used_bytes", c_long, c_int)
         library.declare("emulated_uploaded_bytes", c_long)
         library.declare("emulated_on_launch", None, c_void_p)
-        library.declare("emulated_damage", None, c_size_t)
+        library.declare("emulated_streams_and_events", c_long)
+        library.declare("emulated_set_driver", None, c_bool)
+        library.declare("emulated_flip", c_bool, c_void_p, c_size_t)
     return library
 
 

@@ -8,10 +8,7 @@ from py_arkworks_bls12381 import G1Point, G2Point
 from pysupraseal import MODULUS
 from pysupraseal._points import scalar, to_file
 from pysupraseal._scalars import root_of_unity
-
-
-def value_of(terms, values):
-    return sum(values[column] * factor for column, factor in terms) % MODULUS
+from support.systems import evaluate
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class System:
 
     def vectors(self):
         values = self.inputs + self.aux
-        return [[value_of(row[matrix], values) for row in self.rows] for matrix in range(3)]
+        return [[evaluate(row[matrix], values) for row in self.rows] for matrix in range(3)]
 
     def first_failure(self):
         triples = enumerate(zip(*self.vectors(), strict=True))
@@ -63,7 +60,7 @@ def random_system(lengths, *, inputs=3, aux=150, wide=0.2, seed=0):
     rows = []
     for in_a, in_b, in_c in lengths:
         a, b, c = terms(in_a), terms(in_b), terms(in_c - 1)
-        shortfall = (value_of(a, values) * value_of(b, values) - value_of(c, values)) % MODULUS
+        shortfall = (evaluate(a, values) * evaluate(b, values) - evaluate(c, values)) % MODULUS
         rows.append((a, b, [*c, (0, shortfall)] if in_c or shortfall else []))
     used = {column for row in rows for side in row for column, _ in side}
     unused = [(column, 1) for column in range(inputs, inputs + aux) if column not in used]

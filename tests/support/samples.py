@@ -4,7 +4,9 @@ from itertools import count
 
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal import Assignment
+from pysupraseal import Assignment, Params
+from pysupraseal._points import FP_MODULUS, G1_BYTES
+from pysupraseal._verifier import KEY_BYTES
 
 FIELDS = ("a", "b", "c", "inputs", "aux", "a_aux_density", "b_input_density", "b_aux_density")
 
@@ -25,6 +27,13 @@ def flipped(raw, at):
     damaged = bytearray(raw)
     damaged[at] ^= 1
     return bytes(damaged)
+
+
+def first_base(params_path):
+    """The x of the first point of section h, as a device holds it."""
+    at = KEY_BYTES + 4 + G1_BYTES * Params(params_path).input_count + 4
+    x = int.from_bytes(params_path.read_bytes()[at : at + 48], "big")
+    return ((x << 384) % FP_MODULUS).to_bytes(48, "little")
 
 
 def outside_subgroup(group):
