@@ -17,6 +17,7 @@ from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._files import AnyPath, as_path
+from pysupraseal._fork import Home
 from pysupraseal._params import Params, Progress
 from pysupraseal.errors import ArgumentError, ClosedError
 
@@ -46,13 +47,13 @@ class Executor(ABC):
     """`lock` guards the jobs and their counts."""
 
     def __init__(self, lock: threading.Condition) -> None:
-        self._lock = lock
+        self._lock, self._home = lock, Home()
         self._jobs: set[Job] = set()
         self._endings: Counter[str] = Counter()
         self._serials = itertools.count(1)
         self._closed = False
         # No thread may be inside the library while the interpreter and CUDA shut down.
-        atexit.register(self._close_at_exit, os.getpid())
+        atexit.register(self.close, cancel=True)
 
     def __enter__(self) -> Self:
         return self
@@ -113,6 +114,8 @@ class Executor(ABC):
 
     def close(self, *, cancel: bool = False) -> None:
         """Takes no more jobs, finishes or cancels those that it has, and frees its memory."""
+        if not self._home.is_here:  # a forked child has none of the threads that closing waits for
+            return
         with self._lock:
             self._closed, jobs = True, list(self._jobs)
         try:
@@ -122,7 +125,7 @@ class Executor(ABC):
             for job in jobs:
                 job.cancel()
             self._release()
-            atexit.unregister(self._close_at_exit)
+            atexit.unregister(self.close)
 
     @abstractmethod
     def _queue(self, order: Order) -> None: ...
@@ -144,10 +147,6 @@ class Executor(ABC):
     @abstractmethod
     def _free_memory(self) -> dict[str, int]:
         """By the same names, for the devices that tell. It may hang."""
-
-    def _close_at_exit(self, owner: int) -> None:
-        if os.getpid() == owner:  # a forked child has none of the threads that closing waits for
-            self.close(cancel=True)
 
     def _require_open(self, what: str) -> None:
         if self._closed:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
+from pysupraseal._fork import HomeCondition
 from pysupraseal._layout import Limbs
 from pysupraseal._proof import Proof, Timings
 from pysupraseal.errors import ArgumentError
@@ -31,6 +32,7 @@ class Job(Future[bytes]):
 
     def __init__(self, name: str, priority: Priority, partitions: int) -> None:
         super().__init__()
+        self._condition = HomeCondition()  # every method of a Future takes it
         self._name, self._priority = name, priority
         self._proofs: list[Proof | None] = [None] * partitions
         self._submitted_at = time.monotonic()
