@@ -100,7 +100,7 @@ class Engine(Executor):
                 completed_jobs=self._endings["completed"],
                 failed_jobs=self._endings["failed"],
                 cancelled_jobs=self._endings["cancelled"],
-                retries=pipeline.counts["retries"],
+                retries=pipeline.retries,
                 memory_budget=scheduler.budget.total,
                 params_bytes=scheduler.budget.params_bytes,
                 in_flight_bytes=scheduler.budget.in_flight_bytes,

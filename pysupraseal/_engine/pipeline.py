@@ -3,7 +3,6 @@
 import threading
 import time
 import traceback
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -69,7 +68,7 @@ class Pipeline:
 
     def __post_init__(self) -> None:
         self.changed = HomeCondition()
-        self.counts: Counter[str] = Counter()
+        self.retries = 0
         self._stale = self._stopped = False
         # Not on callers' threads, where Ctrl-C could fall between a decision and its carrying out.
         threading.Thread(target=self._dispatch, name="pysupraseal", daemon=True).start()
@@ -231,7 +230,7 @@ class Pipeline:
             if task.is_unwanted:
                 return
             if lane and isinstance(error, _WORTH_A_RETRY) and task.earlier is None:
-                self.counts["retries"] += 1
+                self.retries += 1
                 self.scheduler.add(task.again(Failure(lane, unverified)))
                 return
         task.job._fail(error)
