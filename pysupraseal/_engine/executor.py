@@ -76,6 +76,7 @@ class Executor(ABC):
         With a circuit, a partition is a Witness, or a callable that returns one.
         A callable runs on a thread of this process, and may run again if its proof is retried.
         """
+        self._home.require()
         if not isinstance(priority, Priority):
             raise ArgumentError(f"priority is {priority!r}; give a Priority")
         if not isinstance(name, str | None):
@@ -96,6 +97,7 @@ class Executor(ABC):
 
         They stay until they are idle and room is needed, or with `keep`, until `evict`.
         """
+        self._home.require()
         if not (progress is None or callable(progress)):
             raise ArgumentError(f"progress must be callable, not {type(progress).__name__}")
         job = Job("preload", Priority.CRITICAL if keep else Priority.HIGH, 0)
@@ -107,6 +109,7 @@ class Executor(ABC):
 
     def evict(self, params: Params | AnyPath) -> bool:
         """Closes parameters. False if they were not open, or a partition is using them."""
+        self._home.require()
         return self._evict(_path_of(params))
 
     @abstractmethod
