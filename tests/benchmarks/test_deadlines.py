@@ -29,8 +29,8 @@ def sealing(log_size, written):
 
 @pytest.fixture
 def busy_engine(device, sealing):
-    """At full size, its budget holds three WindowPoSt partitions."""
-    with Engine(devices=device, memory="64GiB", idle_seconds=math.inf) as engine:
+    """At full size, three WindowPoSt partitions and the sealing that waits fill its budget."""
+    with Engine(devices=device, memory="64GiB", producers=2, idle_seconds=math.inf) as engine:
         load = submit(engine, sealing, 4096, Priority.NORMAL)
         eventually(lambda: load.progress[0] > 0 or load.done(), patience_seconds=600)
         yield engine

@@ -1,6 +1,7 @@
 """Loading and whole proofs, in Filecoin's proportions. Every proof is checked."""
 
 import math
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -68,6 +69,7 @@ def test_a_small_card_proves_or_refuses_at_once(
 
     with ExitStack() as stack:
         if room == "free":
+            time.sleep(2)  # the last test's memory is freed in the background
             leave_free(size, stack)
         if target.plan(section_sizes(witness.circuit)).least_budget < size:
             assert benchmark.pedantic(prove) == witness.proof(R, S)
