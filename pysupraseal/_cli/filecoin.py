@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal import Engine, VerificationError
+from pysupraseal import Engine
 from pysupraseal._circuit.keygen import NO_CEREMONY
 from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, refuse_overwriting
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
@@ -19,6 +19,7 @@ from pysupraseal.errors import ParamsError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from pysupraseal.filecoin._messages import as_request, parse_message, read_payload
+from pysupraseal.filecoin._samples import MINER_ID
 
 FolderOption = Annotated[
     Path | None,
@@ -39,7 +40,7 @@ app = typer.Typer(no_args_is_help=True, help="Filecoin's requests, parameters an
 
 def c2(
     file: Annotated[Path, typer.Argument(help="Commit phase 1's JSON, from Curio or lotus-bench.")],
-    miner_id: Annotated[int, typer.Option(help="The number in the miner's address.")] = 1000,
+    miner_id: Annotated[int, typer.Option(help="The number in the miner's address.")] = MINER_ID,
     output: OutputOption = None,
     folder: FolderOption = None,
     device: DeviceOption = "auto",
@@ -101,10 +102,7 @@ def _prove(
         with Engine(devices=str(target), vram_limit=limit) as engine:
             proof = request.submit(engine).result()
             moments.append(time.perf_counter())
-        if not request.verify(proof):
-            raise VerificationError(
-                f"Filecoin's verifier rejects the proof: is {files.vk_path} the wrong key?"
-            )
+        request._require_accepted(proof)
         moments.append(time.perf_counter())
         if sink:
             sink.write(proof)

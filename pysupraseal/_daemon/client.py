@@ -5,14 +5,12 @@ import grpc
 from pysupraseal._closing import Closing
 from pysupraseal._daemon.schema import SERVICE, SIZE_LIMITS, Message, message_types
 
+OPTIONS = [*SIZE_LIMITS, ("grpc.enable_http_proxy", 0)]
+
 
 class Client(Closing):
-    def __init__(self, address: str, credentials: grpc.ChannelCredentials | None = None) -> None:
-        options = [*SIZE_LIMITS, ("grpc.enable_http_proxy", 0)]
-        if credentials:
-            self.channel = grpc.secure_channel(address, credentials, options)
-        else:
-            self.channel = grpc.insecure_channel(address, options)
+    def __init__(self, address: str) -> None:
+        self.channel = grpc.insecure_channel(address, OPTIONS)
 
     def close(self) -> None:
         self.channel.close()

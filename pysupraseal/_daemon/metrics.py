@@ -70,7 +70,7 @@ class Metrics(Collector):
         yield durations
 
     def _of_engine(self) -> Iterator[Metric]:
-        stats = self.proving.stats()
+        stats = self.proving.engine.stats()
         up = {each.device: each.out_because is None for each in stats.devices}
         kernels = {each.device: each.kernel_seconds for each in stats.devices}
         workers = sum(up.values()) * self.workers_per_device

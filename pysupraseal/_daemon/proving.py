@@ -13,11 +13,11 @@ from pysupraseal._circuit import Circuit
 from pysupraseal._daemon.names import CIRCUITS
 from pysupraseal._daemon.refusal import explain
 from pysupraseal._daemon.submission import Submission
-from pysupraseal._engine import EngineStats, Job, Priority
+from pysupraseal._engine import Job, Priority
 from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.stats import kernel_seconds
 from pysupraseal._threads import Abandoned, in_thread
-from pysupraseal.errors import Error, VerificationError
+from pysupraseal.errors import Error
 from pysupraseal.filecoin import Kind, Parameters, Request
 from pysupraseal.filecoin._worker import stop_if
 
@@ -62,9 +62,6 @@ class Proving:
         self.catalogue = {name: Parameters(*key, folder) for name, key in CIRCUITS.items()}
         self.paths = {name: files.params_path for name, files in self.catalogue.items()}
 
-    def stats(self) -> EngineStats:
-        return self.engine.stats()
-
     def sizes_on_disk(self) -> dict[str, int]:
         sizes = {}
         for name, path in self.paths.items():
@@ -84,10 +81,7 @@ class Proving:
             partial(self._submit, request, submission.priority, name)
         )
         proof = await course.in_engine
-        if not await in_thread(lambda left: request.verify(proof, cancelled=left.done)):
-            raise VerificationError(
-                f"Filecoin's verifier rejects the proof: is {course.files.vk_path} the wrong key?"
-            )
+        await in_thread(lambda left: request._require_accepted(proof, left.done))
         return proof
 
     async def preload(self, files: Parameters) -> None:

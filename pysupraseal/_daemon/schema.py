@@ -11,7 +11,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
-from pysupraseal.filecoin import MOST_PAYLOAD_BYTES
+from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES
 
 Message: TypeAlias = Any
 Fields: TypeAlias = dict[str, Any]  # what a message is made from, with enums by name

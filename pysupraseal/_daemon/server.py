@@ -115,8 +115,8 @@ async def running(config: Config) -> AsyncIterator[Running]:
         await proving.warm_winning_posts()
         stack.callback(asyncio.create_task(_watch(service, checks)).cancel)
         await server.start()
-        devices = ", ".join(each.device for each in proving.stats().devices)
-        budget = format_size(proving.stats().memory_budget)
+        devices = ", ".join(each.device for each in proving.engine.stats().devices)
+        budget = format_size(proving.engine.stats().memory_budget)
         log.info("ready on %s with %s and a budget of %s", address, devices, budget)
         yield Running(service, address, pages)
 
@@ -145,7 +145,7 @@ async def _watch(service: Service, checks: Any) -> None:
     told, out = None, set()
     while True:
         service.jobs.forget_old()
-        devices = service.proving.stats().devices
+        devices = service.proving.engine.stats().devices
         for each in devices:
             if each.out_because and each.device not in out:
                 log.error("%s is out: %s", each.device, each.out_because)

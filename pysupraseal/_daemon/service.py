@@ -51,7 +51,9 @@ class Service:
     async def _submit_proof(self, parse: Parse) -> Fields:
         ticket = await self._accept(parse)
         ticket.detached = True
-        devices = (each.device for each in self.proving.stats().devices if ticket.id in each.jobs)
+        devices = (
+            each.device for each in self.proving.engine.stats().devices if ticket.id in each.jobs
+        )
         return {
             "job_id": ticket.id,
             "queue_position": self.jobs.position(ticket),
@@ -83,7 +85,7 @@ class Service:
 
     async def _preload_srs(self, parse: Parse) -> Fields:
         files, began = self._files(circuit := parse().circuit_id), time.monotonic()
-        tier = self.status.tier(circuit, self.proving.stats())
+        tier = self.status.tier(circuit, self.proving.engine.stats())
         if tier == "WARM":
             await self.proving.evict(files)  # bases that went idle load only when opened anew
         await self.proving.preload(files)

@@ -47,7 +47,7 @@ class Status:
         files = self._proving.catalogue[circuit]
         return sum(ticket.course.files == files for ticket in self._jobs.live.values())
 
-    def queues(self) -> list[Fields]:
+    def _queues(self) -> list[Fields]:
         live = Counter((each.kind, each.course.is_pending) for each in self._jobs.live.values())
         return [
             {
@@ -62,7 +62,7 @@ class Status:
         if self._surveying is None or self._surveying.done():
             self._surveying = asyncio.create_task(self._survey())
         await asyncio.wait([self._surveying], timeout=_PATIENCE_SECONDS)
-        stats, endings = self._proving.stats(), self._jobs.endings
+        stats, endings = self._proving.engine.stats(), self._jobs.endings
         return {
             "gpus": list(self._gpus(stats)),
             "loaded_srs": [
@@ -74,7 +74,7 @@ class Status:
                 }
                 for circuit, size in self._last_survey.file_bytes.items()
             ],
-            "queues": self.queues(),
+            "queues": self._queues(),
             "total_proofs_completed": sum(endings[kind, Ending.COMPLETED] for kind in Kind),
             "total_proofs_failed": sum(endings[kind, Ending.FAILED] for kind in Kind),
             "uptime_seconds": int(stats.uptime_seconds),

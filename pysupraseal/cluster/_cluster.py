@@ -13,11 +13,12 @@ from typing import Any, Literal, TypeVar
 from pysupraseal._engine.executor import Card, Executor, Order, producer_count
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Stage
+from pysupraseal._file_version import Version
+from pysupraseal._fork import HomeCondition
 from pysupraseal._library import library
 from pysupraseal._params import Params, Progress
 from pysupraseal._prover import idle_option
 from pysupraseal.cluster._connection import Connection
-from pysupraseal.cluster._digests import Version
 from pysupraseal.cluster._dispatcher import Dispatcher
 from pysupraseal.cluster._stats import device_stats, params_stats
 from pysupraseal.cluster._work import Batch, File
@@ -60,7 +61,7 @@ class Cluster(Executor):
         self._loop, self._leaving = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run_loop, name="pysupraseal", daemon=True)
         self._thread.start()
-        super().__init__(threading.Condition())
+        super().__init__(HomeCondition())
         try:
             self._on_loop(self._dispatcher.start()).result()
         except BaseException:

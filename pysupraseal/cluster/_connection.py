@@ -119,7 +119,7 @@ def _require_listener(address: str) -> None:
 def join(address: str) -> None:
     """As `ray.init`, but it takes a loopback address as given, and leaves SIGTERM alone."""
     overrides = {"ENABLE_RAY_CLUSTER": False, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True}
-    usual = {name: getattr(ray_constants, name) for name in overrides}
+    usual = {name: getattr(ray_constants, name, None) for name in overrides}
     handler = signal.getsignal(signal.SIGTERM)
     vars(ray_constants).update(overrides)
     try:

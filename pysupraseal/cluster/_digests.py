@@ -6,10 +6,10 @@ import re
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from pysupraseal._cache import cache_folder
-from pysupraseal._files import reading
+from pysupraseal._file_version import Version
 from pysupraseal._params import file_digest
 from pysupraseal.errors import ParamsError
 
@@ -19,26 +19,6 @@ LEAST_NOTED_BYTES = 64 << 20
 
 class NotHeldError(ParamsError):
     """A node's file is missing, or is not the caller's."""
-
-
-class Version(NamedTuple):
-    """Changes with a file's contents, even if a copy has restored its modification time."""
-
-    device: int
-    inode: int
-    size: int
-    modified: int
-    changed: int
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        with reading(path, ParamsError) as file:
-            facts = os.fstat(file.fileno())
-        return cls(facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-
-    def require_current(self, path: Path) -> None:
-        if self != self.of(path):
-            raise ParamsError(f"{path} has changed while it was being read")
 
 
 class Reference(NamedTuple):

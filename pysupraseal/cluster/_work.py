@@ -12,10 +12,11 @@ from pysupraseal._engine.executor import Order
 from pysupraseal._engine.job import Partition, Priority
 from pysupraseal._engine.pipeline import _bytes_of
 from pysupraseal._engine.task import Stage
+from pysupraseal._file_version import Version
 from pysupraseal._params import Params
 from pysupraseal._verifier import VerifyingKey
 from pysupraseal.cluster._actor import Report, StoredCircuit
-from pysupraseal.cluster._digests import Reference, Version, digest_of
+from pysupraseal.cluster._digests import Reference, digest_of
 
 
 @dataclass(eq=False)

@@ -54,11 +54,6 @@ class Parameters:
         vars(self).update(kind=Kind(kind), sector_size=size, folder=parameter_folder(folder))
 
     @property
-    def circuit_id(self) -> str:
-        """The name that the .params and .vk files share."""
-        return self.params_path.stem
-
-    @property
     def params_path(self) -> Path:
         return self.folder / self._files()[0].name
 

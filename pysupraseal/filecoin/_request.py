@@ -9,7 +9,7 @@ from pysupraseal._engine import Buffers, Job, Priority
 from pysupraseal._engine.executor import Executor
 from pysupraseal._files import AnyPath
 from pysupraseal._proof import split_proofs
-from pysupraseal.errors import ArgumentError, ParamsError, ProofError
+from pysupraseal.errors import ArgumentError, ParamsError, ProofError, VerificationError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._parameters import Parameters, parameter_folder
 from pysupraseal.filecoin._payloads import (
@@ -211,6 +211,13 @@ class Request:
         except ParamsError as error:
             raise ParamsError(f"cannot verify with {files.vk_path}: {error}") from None
         return bool(reply.head["valid"])
+
+    def _require_accepted(self, proof: bytes, cancelled: Cancelled = None) -> None:
+        if not self.verify(proof, cancelled=cancelled):
+            key = self._parameters.vk_path
+            raise VerificationError(
+                f"Filecoin's verifier rejects the proof: is {key} the wrong key?"
+            )
 
 
 def _post_fields(miner_id: int, randomness: bytes, partition_index: int) -> dict[str, object]:

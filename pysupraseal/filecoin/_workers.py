@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from pysupraseal._files import reading
-from pysupraseal.errors import ParamsError
+from pysupraseal._file_version import Version
 from pysupraseal.filecoin._worker import Worker, program_path
 
 
@@ -17,7 +16,7 @@ class _Member(NamedTuple):
     worker: Worker
     # The crates read the folder's name and each verifying key only once in a process.
     origin: tuple[Path, Path]
-    key_versions: dict[Path, tuple[int, ...]]
+    key_versions: dict[Path, Version]
 
 
 class _Idle:
@@ -56,7 +55,7 @@ os.register_at_fork(after_in_child=idle.forget)
 @contextmanager
 def borrow(folder: Path, key: Path | None = None) -> Iterator[Worker]:
     """A worker for these parameters, that knows no older version of the verifying key."""
-    program, versions = program_path(), {key: _version(key)} if key else {}
+    program, versions = program_path(), {key: Version.of(key)} if key else {}
     while member := idle.take((program, folder)):
         known = member.key_versions
         if member.worker.is_alive and versions | known == known | versions:
@@ -72,9 +71,3 @@ def borrow(folder: Path, key: Path | None = None) -> Iterator[Worker]:
         member.worker.close()
         raise
     idle.add(member)
-
-
-def _version(path: Path) -> tuple[int, ...]:
-    with reading(path, ParamsError) as file:
-        status = os.fstat(file.fileno())
-    return status.st_ino, status.st_size, status.st_mtime_ns

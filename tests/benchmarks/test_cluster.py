@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
 
 INPUTS = SHAPES["porep"].inputs
 POREP_WITNESS_BYTES = 83 << 20
-SINGLES, JOBS, PARTITIONS = 40, 5, 10
+SINGLES, JOBS, PARTITIONS = 20, 4, 10
 
 
 def padded(witness, size):
@@ -34,9 +34,8 @@ def padded(witness, size):
 
 
 def ray_seconds():
-    """The processor time of the raylets, which move objects between nodes."""
-    children = psutil.Process().children(recursive=True)
-    return sum(sum(each.cpu_times()[:2]) for each in children if each.name() == "raylet")
+    """The processor time of Ray's processes, the actors among them."""
+    return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children(recursive=True))
 
 
 def measure(executor, params, circuit, witness):
@@ -47,7 +46,7 @@ def measure(executor, params, circuit, witness):
         proof = executor.submit(params, [witness] * count, circuit=circuit).result()
         return time.perf_counter() - began, proof
 
-    for _ in range(JOBS):  # until the store's pages have been touched
+    for _ in range(2):  # until the store's pages have been touched
         prove(PARTITIONS)
     alone = statistics.median(prove(1)[0] for _ in range(SINGLES))
     own, rays = time.process_time(), ray_seconds()
@@ -89,9 +88,10 @@ def test_overhead_of_a_partition(benchmark, device, tmp_path):
     benchmark.pedantic(measure_all)
     engine = rows.pop("Engine")
     print(f"\nThe Engine takes {engine[0]:.1f} ms alone, and {engine[1]:.1f} ms in a job.")
-    print("| Witness | Added alone | Added in a job | Caller's processor | Raylets' processor |")
+    print("Milliseconds for a partition. The last two are processor time.")
+    print("| Witness | Added alone | Added in a job | In the caller | Added in all |")
     for name, (alone, in_jobs, own, rays) in rows.items():
-        figures = alone - engine[0], in_jobs - engine[1], own, rays
+        figures = alone - engine[0], in_jobs - engine[1], own, own + rays - engine[2]
         benchmark.extra_info[name] = figures
         print(f"| {name} |", *(f"{each:.1f} |" for each in figures))
 

@@ -7,8 +7,9 @@ import pytest
 
 import support.cluster  # noqa: F401
 from pysupraseal import ParamsError
+from pysupraseal._file_version import Version
 from pysupraseal.cluster import _digests
-from pysupraseal.cluster._digests import Version, digest_of
+from pysupraseal.cluster._digests import digest_of
 from support.samples import flipped
 
 

@@ -8,7 +8,7 @@ import support.cluster  # noqa: F401
 from pysupraseal import Job, Params, Priority
 from pysupraseal._engine.executor import Order
 from pysupraseal._engine.task import Stage
-from pysupraseal.cluster._digests import Version
+from pysupraseal._file_version import Version
 from pysupraseal.cluster._scheduler import Scheduler
 from pysupraseal.cluster._work import Answer, Batch, File, Member
 

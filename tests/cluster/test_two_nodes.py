@@ -15,6 +15,7 @@ from pysupraseal import (
     DeviceError,
     Job,
     NoDeviceError,
+    OutOfMemoryError,
     ParamsError,
     Priority,
     UnsatisfiedError,
@@ -318,6 +319,55 @@ def test_a_proof_in_the_wrong_place_is_never_returned(cluster, path, witnesses, 
     monkeypatch.setattr(ray, "put", lambda value: real_put(other if value is second else value))
     with pytest.raises(VerificationError, match="a node returned for partition 1"):
         cluster.submit(path, [first, second]).result(PATIENCE)
+
+
+def failing(cluster, monkeypatch, names, kind):
+    """Every proof that is sent to these nodes ends with that error."""
+    real_call = (fleet := cluster._dispatcher.fleet).call
+
+    async def call(member, method, *arguments):
+        if method == "prove" and member.node_name in names:
+            raise kind("an injected fault")
+        return await real_call(member, method, *arguments)
+
+    monkeypatch.setattr(fleet, "call", call)
+
+
+def test_a_fault_of_every_device_ends_the_job(cluster, path, witnesses, monkeypatch):
+    for kind, cause in [(OutOfMemoryError, "an injected"), (_fleet.LostError, "3 devices failed")]:
+        with monkeypatch.context() as patch:
+            failing(cluster, patch, BOTH, kind)
+            error = submit(cluster, path, witnesses[:1]).exception(PATIENCE)
+        assert str(error).startswith(cause)
+        assert type(error) in (OutOfMemoryError, DeviceError)
+
+
+@pytest.mark.parametrize("kind", [OutOfMemoryError, DeviceError, VerificationError])
+def test_a_fault_of_one_device_moves_its_work(cluster, nodes, path, witnesses, monkeypatch, kind):
+    failing(cluster, monkeypatch, ["second"], kind)
+    retries = cluster.stats().retries
+    with nodes.frozen("first"):
+        job = submit(cluster, path, witnesses[:4])
+        eventually(lambda: cluster.stats().retries > retries)
+    assert proves(job, path, *witnesses[:4])
+    if kind is VerificationError:
+        assert proves(submit(cluster, path, witnesses), path, *witnesses)
+        assert "in a row did not verify" in str(cluster.stats().devices[1].out_because)
+        nodes.actors("second")[0].kill()  # its successor starts afresh
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_forked_child_is_refused(cluster, path, witnesses):
+    if not (child := os.fork()):
+        try:
+            cluster.close()
+            submit(cluster, path, witnesses)
+        except ArgumentError as error:
+            os._exit("child of a fork" not in str(error))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+    assert proves(submit(cluster, path, witnesses[:1]), path, witnesses[0])
 
 
 def test_each_gpu_has_an_actor_and_with_none_left_jobs_fail(cluster, nodes, own_params, witnesses):

@@ -11,7 +11,7 @@ from support.process import command
 
 
 def test_every_kind_and_size_has_published_files_of_its_own():
-    names = {Parameters(kind, size).circuit_id for kind in Kind for size in SECTOR_SIZES}
+    names = {Parameters(kind, size).params_path.stem for kind in Kind for size in SECTOR_SIZES}
     assert len(names) == 20
 
 
@@ -28,10 +28,11 @@ def test_the_files_are_under_the_usual_variable(kind, ending, tmp_path, monkeypa
     monkeypatch.setenv("FIL_PROOFS_PARAMETER_CACHE", str(tmp_path))
     files = Parameters(kind, "32GiB")
     assert files == Parameters(Kind(kind), 32 << 30, tmp_path)
-    assert ending in files.circuit_id
-    assert files.params_path == tmp_path / f"{files.circuit_id}.params"
-    assert files.vk_path == tmp_path / f"{files.circuit_id}.vk"
-    with pytest.raises(ParamsError, match=f"{files.circuit_id}.params is missing.*params 32GiB"):
+    name = files.params_path.stem
+    assert ending in name
+    assert files.params_path == tmp_path / f"{name}.params"
+    assert files.vk_path == tmp_path / f"{name}.vk"
+    with pytest.raises(ParamsError, match=f"{name}.params is missing.*params 32GiB"):
         files.require()
 
 

@@ -7,9 +7,9 @@ import random
 import pytest
 
 from pysupraseal import ArgumentError
-from pysupraseal.filecoin import MOST_PAYLOAD_BYTES, Kind, Request, RequestError, _samples
+from pysupraseal.filecoin import Kind, Request, RequestError, _samples
 from pysupraseal.filecoin._messages import as_request
-from pysupraseal.filecoin._payloads import prover_id
+from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, prover_id
 from support.filecoin import message, request_for
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import grpc
 import pytest
 
-from pysupraseal._daemon.client import Client
+from pysupraseal._daemon.client import OPTIONS, Client
 from pysupraseal._daemon.schema import as_fields
 from pysupraseal._daemon.server import running
 from pysupraseal.filecoin._messages import parse_message
@@ -30,6 +30,12 @@ def tiers(caller):
 
 
 class Caller(Client):
+    def __init__(self, address, credentials=None):
+        if credentials:
+            self.channel = grpc.secure_channel(address, credentials, OPTIONS)
+        else:
+            super().__init__(address)
+
     def call(self, method, **fields):
         return as_fields(self.start(method, PATIENCE, **fields).result())
 

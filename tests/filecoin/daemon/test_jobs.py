@@ -9,8 +9,9 @@ import pytest
 from pysupraseal import Prover
 from pysupraseal._daemon import jobs
 from pysupraseal._daemon.submission import Submission
-from pysupraseal.filecoin import MOST_PAYLOAD_BYTES, Parameters, Request
+from pysupraseal.filecoin import Parameters, Request
 from pysupraseal.filecoin._messages import as_request
+from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES
 from pysupraseal.filecoin._samples import SAMPLES
 from pysupraseal.filecoin._worker import Worker
 from support import filecoin
@@ -130,7 +131,7 @@ def test_clients_with_one_request_id_share_one_computation(start, window, hold):
     hold.released.set()
     (proof,) = {call.result().result.proof for call in calls}
     assert caller.prove(window)["proof"] == proof
-    assert (hold.begun, daemon.service.proving.stats().devices[0].proofs) == ([0], 1)
+    assert (hold.begun, daemon.service.proving.engine.stats().devices[0].proofs) == ([0], 1)
 
 
 def test_a_worker_that_dies_fails_its_job_alone(caller, window, monkeypatch):

@@ -51,7 +51,7 @@ def test_ctrl_c_while_it_warms_up_stops_it(serve, scratch, folder, tmp_path):
     files = Parameters("winning-post", "2KiB", folder)
     for path in (files.params_path, files.vk_path):
         (tmp_path / path.name).symlink_to(path)
-    with (tmp_path / f".{files.circuit_id}.lock").open("w") as recording:
+    with (tmp_path / f".{files.params_path.stem}.lock").open("w") as recording:
         fcntl.flock(recording, fcntl.LOCK_EX)  # so that the daemon never gets its circuit
         with serve(tmp_path, await_ready=False) as (process, _):
             eventually((scratch / "sock").exists)
