@@ -1,4 +1,4 @@
-"""What a Cluster adds to an Engine. Run with -s: it prints the tables of docs/scaling.md."""
+"""What a Cluster adds to an Engine. Run with -s: it prints the table of docs/scaling.md."""
 
 import math
 import statistics
@@ -65,7 +65,7 @@ def test_overhead_of_a_partition(benchmark, device, tmp_path):
     circuit = Circuit.from_rows([row], input_count=INPUTS, aux_count=1)
     small = Witness([1, 9, *(pow(7, 90 + at, 1 << 250) for at in range(2, INPUTS)), 3])
     witnesses = {"10 KiB": small, "83 MiB": padded(small, POREP_WITNESS_BYTES)}
-    places = {"caller's": "first", "another": "second"}
+    places = {"the caller's": "first", "another": "second"}
     files = {
         name: setup(circuit, tmp_path / f"{name}.params", device=device) for name in places.values()
     }
@@ -88,8 +88,10 @@ def test_overhead_of_a_partition(benchmark, device, tmp_path):
     benchmark.pedantic(measure_all)
     engine = rows.pop("Engine")
     print(f"\nThe Engine takes {engine[0]:.1f} ms alone, and {engine[1]:.1f} ms in a job.")
-    print("Milliseconds for a partition. The last two are processor time.")
-    print("| Witness | Added alone | Added in a job | In the caller | Added in all |")
+    print(
+        "| Witness | Added alone | Added in a job | Processor time in the caller "
+        "| Processor time added in all |"
+    )
     for name, (alone, in_jobs, own, rays) in rows.items():
         figures = alone - engine[0], in_jobs - engine[1], own, own + rays - engine[2]
         benchmark.extra_info[name] = figures

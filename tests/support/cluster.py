@@ -22,8 +22,8 @@ from support.waiting import eventually
 PATIENCE = 300
 
 _QUICK_TO_SEE_A_DEATH = {
-    "RAY_health_check_initial_delay_ms": "0",
-    "RAY_health_check_period_ms": "300",
+    "RAY_health_check_initial_delay_ms": "10000",  # a busy machine is slow to start a node
+    "RAY_health_check_period_ms": "1000",
 }
 
 
