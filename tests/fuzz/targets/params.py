@@ -1,14 +1,19 @@
-"""A .params file, opened, loaded and proved with on the CPU back end.
+"""A .params file, opened, loaded, checked and proved with on the CPU back end.
 
 No small change moves a section and leaves its points whole, so an input of six bytes is the counts
 of a file that is made for it.
 """
+
+import io
+from functools import partial
 
 import numpy as np
 from fuzz import made_up_params, statement
 from fuzz.harness import in_memory
 
 from pysupraseal import Assignment, ParamsError, Prover, to_scalars
+from pysupraseal._devices import Target
+from pysupraseal._params_check import check_points
 from pysupraseal._points import _swap_halves, to_file
 from pysupraseal._verifier import KEY_POINTS
 
@@ -27,38 +32,44 @@ def accepts(data):
             prover = Prover(path, device="cpu", verify=False)
         except ParamsError:
             return False
-    with prover:
-        try:
-            prover.wait_until_loaded()
-        except ParamsError:
-            return False
-        used = data[: len(data) - prover.params.trailing_bytes]
-        if used != statement.params():
-            _check_points(used)
-            _prove(prover)
+        with prover:
+            loads = _passes(prover.wait_until_loaded)
+            used = data[: len(data) - prover.params.trailing_bytes]
+            assert loads == _are_on_their_curves(used)
+            assert loads == _passes(partial(_check, prover.params))
+            if loads and used != statement.params():
+                _prove(prover)
+    return loads
+
+
+def _passes(check):
+    try:
+        check()
+    except ParamsError:
+        return False
     return True
 
 
-def _check_points(data):
-    """By arkworks: each is on its curve, and has this one encoding."""
-    at = 0
+def _check(params):
+    check_points(params, Target("cpu"), subgroups=False, hashed=False, progress=lambda *_: None)
 
-    def take(size):
-        nonlocal at
-        at += size
-        return data[at - size : at]
 
-    def check(group):
-        raw = take(len(to_file(group())))
-        assert any(raw)
-        assert to_file(group.from_xy_bytes_unchecked_be(_swap_halves(raw))) == raw
+def _are_on_their_curves(data):
+    """By arkworks, for a file whose layout is right."""
+    file = io.BytesIO(data)
 
-    for _, group in KEY_POINTS:
-        check(group)
+    def is_a_point(group):
+        raw = file.read(len(to_file(group())))
+        try:
+            return any(raw) and to_file(group.from_xy_bytes_unchecked_be(_swap_halves(raw))) == raw
+        except ValueError:
+            return False
+
+    verdicts = [is_a_point(group) for _, group in KEY_POINTS]
     for group in made_up_params.SECTION_GROUPS:
-        for _ in range(int.from_bytes(take(4), "big")):
-            check(group)
-    assert at == len(data)
+        verdicts += [is_a_point(group) for _ in range(int.from_bytes(file.read(4), "big"))]
+    assert file.tell() == len(data)
+    return all(verdicts)
 
 
 def _prove(prover):
