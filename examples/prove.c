@@ -8,7 +8,6 @@
 #include <groth16_cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 /* In Montgomery form: the number times 2^256, modulo the order of the group. */
 static const g16_scalar kOne = {
@@ -19,7 +18,6 @@ static const g16_scalar kFive = {
     {0x0000000afffffff5, 0x66d9f3df00120c0b, 0xcc83b7a7960bb7c5, 0x04c9cf6d363b9de5}};
 static const g16_scalar kFifteen = {
     {0x00000020ffffffdf, 0x348ddb9d00362421, 0x658b26f6c2232750, 0x0e5d6e47a2b2d9b1}};
-static const uint64_t kModulusTop = 0x73eda753299d7d48;
 
 static void require(bool condition, const char *what) {
   if (condition) return;
@@ -74,14 +72,6 @@ static void write_params(void *circuit, const char *path) {
   require(fclose(file) == 0, path);
 }
 
-static g16_scalar random_scalar(void) {
-  g16_scalar value;
-  do {
-    require(getrandom(&value, sizeof value, 0) == sizeof value, "getrandom");
-  } while (value.limbs[3] >= kModulusTop);
-  return value;
-}
-
 static g16_proof prove(void *circuit, const g16_srs *srs) {
   const g16_scalar inputs[] = {kOne, kFifteen}, factors[] = {kThree, kFive};
   const uint64_t neither = 0, both = 3;
@@ -94,10 +84,10 @@ static g16_proof prove(void *circuit, const g16_srs *srs) {
       .other_values = factors,
       .other_count = 2,
   };
-  const g16_scalar r = random_scalar(), s = random_scalar();
   void *pending;
   g16_proof proof;
-  check(g16_start_witnesses(circuit, &witness, 1, &r, &s, srs, NULL, &pending));
+  /* With r and s null, the library draws the blinding itself. */
+  check(g16_start_witnesses(circuit, &witness, 1, NULL, NULL, srs, NULL, &pending));
   check(finalize_groth16_proof_c(pending, &proof));
   return proof;
 }
