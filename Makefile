@@ -26,7 +26,8 @@ CUDA_ARCHS ?=
 
 .DEFAULT_GOAL := lib
 .DELETE_ON_ERROR:
-ifeq ($(filter -j%,$(MAKEFLAGS)),)
+# An inner make follows the outer one's -j.
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
