@@ -20,7 +20,7 @@ wheel: $(WHEEL_CUDA:%=wheel-cu%)
 $(TOOLS)/installed:
 	$(call need,micromamba,it fetches the compilers. See docs/install.md)
 	$(CONDA_CREATE) gxx_impl_linux-64=12 sysroot_linux-64=$(GLIBC) python=3.11 python-build \
-	  auditwheel
+	  auditwheel patchelf
 	@# Or everything that it links would look for libraries in this folder.
 	sed -i 's/%{!static:-rpath [^}]*}//' $(TOOLS)/lib/gcc/*/*/specs
 	@touch $@

@@ -60,7 +60,7 @@ def test_its_binaries_need_only_the_system():
 def test_it_has_the_header_and_the_licences():
     header = ROOT / "include/groth16_cuda.h"
     assert (PACKAGE / header.name).read_text() == header.read_text()
-    named = set(re.findall(r"LICENSE[\w.+]*", WHEEL.read_text("licenses/NOTICE")))
+    named = set(re.findall(r"LICENSE[\w.]*", WHEEL.read_text("licenses/NOTICE")))
     assert named == set(WHEEL.metadata.get_all("License-File")) - {"NOTICE"}
     assert all(len(WHEEL.read_text(f"licenses/{name}")) > 1000 for name in named)
 
