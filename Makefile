@@ -5,6 +5,8 @@
 # make wheel      the sdist and the wheels for CUDA 12 and 13, in dist/; needs micromamba and Rust
 # make test       the tests, on every back end that this machine has
 # make test-gpu   the same, then compute-sanitizer; fails without a GPU
+# make test-sanitizers    a short pass under ASan, UBSan and TSan; test-asan and test-tsan are longer
+# make fuzz       each parser under libFuzzer for FUZZ_SECONDS; needs clang
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
 # make test-peers circom's circuits, snarkjs's verifier and bellperson's setup; needs node and Rust
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
@@ -41,11 +43,11 @@ BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
 RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
 RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
-  tests/fuzz/*pp examples/*.c rust/*/*/*.c)
+  examples/*.c rust/*/*/*.c)
 VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' pysupraseal/__init__.py)
 
 include release/install.mk release/wheel.mk
--include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
+include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all bench-filecoin rust-programs lint format clean
