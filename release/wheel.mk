@@ -3,7 +3,8 @@
 
 WHEEL_CUDA ?= 12 13
 GLIBC := 2.28
-# Each runs on every driver of its major version. 12.9 and not an earlier one, for Blackwell.
+# Each runs on every driver of its major version. 12.9 is for Blackwell. Give it no
+# --compress-mode: its default is the one that drivers before 550 can read.
 CUDA_12 := 12.9
 CUDA_13 := 13.0
 
