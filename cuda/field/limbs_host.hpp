@@ -4,6 +4,7 @@
 #include "field/moduli.hpp"
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <x86intrin.h>
 #endif
 
@@ -79,8 +80,14 @@ struct PortableRows {
 };
 
 #ifdef __x86_64__
-inline const bool kHasAdx =
-    (__builtin_cpu_init(), __builtin_cpu_supports("adx") && __builtin_cpu_supports("bmi2"));
+// Older clang has no name for ADX in __builtin_cpu_supports.
+inline bool processor_has_adx() {
+  unsigned features, unused;
+  return __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) && (features & bit_ADX) &&
+         (features & bit_BMI2);
+}
+
+inline const bool kHasAdx = processor_has_adx();
 
 // The low halves of the products ride the overflow flag, and the high halves the carry flag.
 // clang-format off
