@@ -42,7 +42,7 @@ INSTALLED := $(VENV)/installed
 BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
 RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
 RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
-NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*pp tests/native/*.c \
+NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*.hpp tests/native/*.c* \
   examples/*.c rust/*/*/*.c)
 VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' pysupraseal/__init__.py)
 

@@ -22,15 +22,15 @@ other name is private. The manual explains [proving](python.md), [circuits](circ
 [engine](engine.md), [Filecoin](filecoin-proofs.md), the [cluster](cluster.md) and the
 [commands](cli.md). `python docs/reference.py` prints this page.
 
-A class that shows no `__init__` comes from its class methods or from the package. Later releases may
-add members, and arguments that have defaults.
+A class that shows no `__init__` comes from its class methods or from the package. Later
+releases may add members, and arguments that have defaults.
 
 | Type in a signature | Stands for |
 |---|---|
 | `AnyPath` | `str` or `os.PathLike` |
 | `AnyBuffer` | A numpy array, or any object with the buffer protocol |
 | `Limbs` | A numpy array of `uint64` |
-| `Progress` | A function of the amount done and the amount in all. An exception from it stops the work |
+| `Progress` | A function of the amount done and the amount in all. It may raise to stop the work |
 | `Cancelled` | `None`, or a function that returns true to cancel the call |
 | `Partition` | An `Assignment`, a `Witness`, or a function that makes one in `Buffers` |
 | `Row`, `CsrArrays` | As in [`Circuit.from_rows` and `from_csr`](circuits.md#circuit) |

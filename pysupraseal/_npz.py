@@ -31,6 +31,7 @@ DAMAGE = (
     zlib.error,
 )
 
+_VERSION, _VERSION_KEY = 1, "format_version"  # numpy's own files have none, and count as 1
 _ALIGNMENT = 64  # of the data within an .npy file too
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends in the lengths of the name and the extra field
 _EXTRA_HEADER = struct.Struct("<HH")
@@ -42,7 +43,7 @@ _MOST_GROWTH = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 
 def write(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
-        for key, array in arrays.items():
+        for key, array in {**arrays, _VERSION_KEY: np.array([_VERSION], "<u4")}.items():
             info = zipfile.ZipInfo(f"{key}.npy")
             header = _LOCAL_HEADER.size + len(info.filename) + _EXTRA_HEADER.size
             padding = -(file.tell() + header + _ZIP64_EXTRA_BYTES) % _ALIGNMENT
@@ -55,13 +56,22 @@ def read(file: BinaryIO, keys: Collection[str], *, mapped: bool) -> dict[str, ND
     """With `mapped`, only the members that are compressed or unaligned are read into memory."""
     if not file.seekable():
         raise ValueError("an .npz cannot be read from a pipe")
+    file_bytes = os.fstat(file.fileno()).st_size
     with zipfile.ZipFile(file) as archive:
+        _check_version(archive, file_bytes)
         if missing := [key for key in keys if f"{key}.npy" not in archive.namelist()]:
             raise ValueError(f"it lacks {', '.join(missing)}")
         for key in keys:
-            _check_size(archive.getinfo(f"{key}.npy"), os.fstat(file.fileno()).st_size)
+            _check_size(archive.getinfo(f"{key}.npy"), file_bytes)
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
         return {key: _read_member(archive, f"{key}.npy", mapping) for key in keys}
+
+
+def _check_version(archive: zipfile.ZipFile, file_bytes: int) -> None:
+    if (name := f"{_VERSION_KEY}.npy") in archive.namelist():
+        _check_size(archive.getinfo(name), file_bytes)
+        if (found := _read_member(archive, name, None).ravel()[:2].tolist()) != [_VERSION]:
+            raise ValueError(f"its {_VERSION_KEY} is {found}, and {_VERSION} is the one supported")
 
 
 def _check_size(info: zipfile.ZipInfo, file_bytes: int) -> None:

@@ -21,11 +21,10 @@ from pysupraseal._points import G1_BYTES, G2_BYTES, Point, from_file, scalar
 from pysupraseal._prover import Prover
 from pysupraseal._scalars import MODULUS, root_of_unity, to_scalars
 from pysupraseal._synthetic import vectors
-from pysupraseal._verifier import KEY_BYTES
+from pysupraseal._verifier import COUNT_BYTES, KEY_BYTES
 from pysupraseal.errors import ParamsError, VerificationError
 
 _SPARSE_VARIABLES = 32
-_COUNT_BYTES = 4
 
 
 class _Points(NamedTuple):
@@ -45,8 +44,8 @@ class _Bases:
         self._offsets, offset = {"key": 0}, KEY_BYTES
         sections = "ic", "h", "l", "a", "b_g1", "b_g2"
         for name, count in zip(sections, (*counts, params.b_count, 0), strict=True):
-            self._offsets[name] = offset + _COUNT_BYTES
-            offset += _COUNT_BYTES + count * G1_BYTES
+            self._offsets[name] = offset + COUNT_BYTES
+            offset += COUNT_BYTES + count * G1_BYTES
 
     def _point(self, group: type[Point], section: str, index: int) -> Point:
         size = G1_BYTES if group is G1Point else G2_BYTES

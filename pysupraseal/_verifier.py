@@ -23,6 +23,7 @@ KEY_POINTS: list[tuple[str, type]] = [
     ("delta", G2Point),
 ]
 KEY_BYTES = 3 * G1_BYTES + 3 * G2_BYTES
+COUNT_BYTES = 4
 
 
 class _KeyReader:
@@ -47,7 +48,7 @@ class _KeyReader:
             raise ParamsError(f"{self._path}: {name} {error}") from None
 
     def ic(self) -> list[G1Point]:
-        count = int.from_bytes(self._take(4, "the count of ic"), "big")
+        count = int.from_bytes(self._take(COUNT_BYTES, "the count of ic"), "big")
         if not count:
             raise ParamsError(f"{self._path}: ic has no points, not even the constant one's")
         size = os.fstat(self._file.fileno()).st_size

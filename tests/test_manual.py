@@ -46,10 +46,12 @@ def test_the_readme():
     run_python("README.md")
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/circuits.md", "docs/engine.md"])
+@pytest.mark.parametrize("page", ["python", "circuits", "engine", "cluster"])
 def test_python_examples(page):
+    if page == "cluster":
+        pytest.importorskip("ray")
     assert command("demo", "--keep", ".").code == 0
-    run_python(page)
+    run_python(f"docs/{page}.md")
 
 
 def test_the_command_lines_examples():

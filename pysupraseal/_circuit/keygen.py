@@ -13,15 +13,13 @@ from pysupraseal._files import AnyPath, as_path, writing
 from pysupraseal._params import Params, Progress
 from pysupraseal._points import G1_BYTES, G2_BYTES
 from pysupraseal._sizes import format_size
-from pysupraseal._verifier import KEY_BYTES
+from pysupraseal._verifier import COUNT_BYTES, KEY_BYTES
 from pysupraseal.errors import NoCeremonyWarning
 
 NO_CEREMONY = (
     "this setup is no ceremony: whoever controls this machine could forge proofs, "
     "so use its parameters for tests and development only"
 )
-
-_COUNT_BYTES = 4
 
 
 def setup(
@@ -78,9 +76,9 @@ def write_params(circuit: Circuit, path: Path, target: Target, progress: Progres
 def _file_sizes(circuit: Circuit) -> tuple[int, int]:
     """Of the .vk and of the .params."""
     sizes = circuit._section_sizes()
-    key = KEY_BYTES + _COUNT_BYTES + sizes["input_count"] * G1_BYTES
+    key = KEY_BYTES + COUNT_BYTES + sizes["input_count"] * G1_BYTES
     in_g1 = sizes["domain_size"] - 1 + sizes["aux_count"] + sizes["a_count"] + sizes["b_count"]
-    return key, key + 5 * _COUNT_BYTES + in_g1 * G1_BYTES + sizes["b_count"] * G2_BYTES
+    return key, key + 5 * COUNT_BYTES + in_g1 * G1_BYTES + sizes["b_count"] * G2_BYTES
 
 
 def _remove(folder: Path, owner: int) -> None:

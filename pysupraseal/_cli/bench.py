@@ -7,10 +7,10 @@ import typer
 
 from pysupraseal._bench.measure import Benchmark
 from pysupraseal._bench.room import check_room
-from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption
+from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._devices import describe, resolve
-from pysupraseal._sizes import format_size, parse_size
+from pysupraseal._sizes import format_size
 from pysupraseal._synthetic import SHAPES, Circuit, Shape
 from pysupraseal.errors import ArgumentError
 
@@ -57,7 +57,7 @@ def bench(
     shape, folder = _shape(name, shrink), folder or Path(tempfile.gettempdir())
     if not folder.is_dir():
         raise ArgumentError(f"--dir names {folder}, which is not a folder")
-    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    limit = vram_bytes(vram_limit)
     target = resolve(device, warn=True)
     hardware = describe(target)
     usable = min(hardware.memory_bytes, limit or hardware.memory_bytes)

@@ -39,7 +39,7 @@ def _needing_the_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise LibraryError(f"{error}: install the extra, as in 'pysupraseal[daemon]'") from None
+        raise LibraryError(f"{error}: install pysupraseal with its extra [daemon]") from None
 
 
 def serve(

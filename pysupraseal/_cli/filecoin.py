@@ -10,11 +10,16 @@ import typer
 
 from pysupraseal import Engine
 from pysupraseal._circuit.keygen import NO_CEREMONY
-from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, refuse_overwriting
+from pysupraseal._cli.options import (
+    DeviceOption,
+    JsonOption,
+    VramLimitOption,
+    refuse_overwriting,
+    vram_bytes,
+)
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
 from pysupraseal._devices import resolve
 from pysupraseal._files import writing
-from pysupraseal._sizes import parse_size
 from pysupraseal.errors import ParamsError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
@@ -80,7 +85,7 @@ def _prove(
     vram_limit: str | None,
     as_json: bool,
 ) -> None:
-    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    limit = vram_bytes(vram_limit)
     raw, moments = read_payload(file), [time.perf_counter()]
     with ExitStack() as stack:
         shown = stack.enter_context(activity())

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pysupraseal._sizes import parse_size
 from pysupraseal.errors import ArgumentError
 
 KeyArgument = Annotated[Path, typer.Argument(help="A .vk or .params file.")]
@@ -20,6 +21,10 @@ VramLimitOption = Annotated[
         "--vram-limit", metavar="SIZE", help="The most memory to use on a GPU, such as 9.5GiB."
     ),
 ]
+
+
+def vram_bytes(option: str | None) -> int | None:
+    return None if option is None else parse_size("--vram-limit", option)
 
 
 def refuse_overwriting(sources: list[Path], outputs: list[Path]) -> None:

@@ -7,12 +7,17 @@ from typing import Annotated
 import typer
 
 from pysupraseal import ArgumentError, Assignment, AssignmentError, Circuit, Params, Prover, Witness
-from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, refuse_overwriting
+from pysupraseal._cli.options import (
+    DeviceOption,
+    JsonOption,
+    VramLimitOption,
+    refuse_overwriting,
+    vram_bytes,
+)
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
 from pysupraseal._devices import resolve
 from pysupraseal._files import writing
-from pysupraseal._sizes import parse_size
 
 
 def _read(path: Path, circuit: Circuit | None) -> tuple[Assignment | Witness, list[int]]:
@@ -60,7 +65,7 @@ def prove(
     if bool(circuit_file) != bool(witness_files):
         raise ArgumentError("--circuit and --witness go together")
     partition_files = assignment_files or witness_files or []
-    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    limit = vram_bytes(vram_limit)
     outputs = [output, inputs_output] if inputs_output else [output]
     refuse_overwriting([params_file, circuit_file or params_file, *partition_files], outputs)
     params, target = Params(params_file), resolve(device, warn=True)

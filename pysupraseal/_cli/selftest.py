@@ -12,7 +12,7 @@ import typer
 
 from pysupraseal import MODULUS, ArgumentError, Error, OutOfMemoryError, Params, Prover
 from pysupraseal._circuit.keygen import write_params
-from pysupraseal._cli.options import JsonOption, VramLimitOption
+from pysupraseal._cli.options import JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
 from pysupraseal._demo.mimc import preimage_circuit
 from pysupraseal._devices import ALL_GPUS, Target, resolve
@@ -20,7 +20,7 @@ from pysupraseal._engine.footprint import params_bytes
 from pysupraseal._host import available_memory
 from pysupraseal._library import library
 from pysupraseal._selftest import SelfTest, host_bytes
-from pysupraseal._sizes import format_size, parse_size
+from pysupraseal._sizes import format_size
 from pysupraseal.filecoin._parameters import parameter_folder
 
 Seconds = dict[str, float]
@@ -95,7 +95,7 @@ def selftest(
     as_json: JsonOption = False,
 ) -> None:
     """Check that each GPU makes exact proofs over your own parameter files."""
-    limit = None if vram_limit is None else parse_size("--vram-limit", vram_limit)
+    limit = vram_bytes(vram_limit)
     checks: dict[Path | None, Callable[[Target, Activity], Seconds]] = {None: _check_circuit}
     for file in _files(paths or [parameter_folder(None)]):
         checks[file] = partial(_check_file, file, rounds, limit)

@@ -175,5 +175,5 @@ def read_config(path: Path | None) -> Config:
         raw = file.read(_MOST_FILE_BYTES + 1)
     try:
         return _parse(raw)
-    except ArgumentError as error:
+    except (ValueError, RecursionError) as error:  # a huge number, or keys nested too deep
         raise ArgumentError(f"{path}: {error}") from None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pysupraseal._assignment import Assignment
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._devices import Target, describe
 from pysupraseal._layout import SCALAR_BYTES
 from pysupraseal._params import Params
@@ -29,6 +31,13 @@ def witness_bytes(params: Params, largest_so_far: int) -> int:
     """Twice a witness, for its maker's copy. Until one is seen, no value is taken to be 0 or 1."""
     most = (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
     return 2 * (largest_so_far or most)
+
+
+def partition_bytes(partition: Assignment | Witness) -> int:
+    if isinstance(partition, Assignment):
+        return 3 * partition.a.nbytes + partition.inputs.nbytes + partition.aux.nbytes
+    packed = partition._packed
+    return packed.inputs.nbytes + 2 * packed.ones.nbytes + packed.other_values.nbytes
 
 
 def params_bytes(params: Params, targets: Iterable[Target], vram_limit: int | None) -> int:

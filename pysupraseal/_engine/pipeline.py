@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from pysupraseal._assignment import Assignment
-from pysupraseal._circuit.witness import Witness
-from pysupraseal._engine.footprint import pooled_count
-from pysupraseal._engine.job import Buffers, Priority
+from pysupraseal._engine.footprint import partition_bytes, pooled_count
+from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
@@ -25,7 +23,6 @@ from pysupraseal._proof import Proof
 from pysupraseal._prover import PendingProof
 from pysupraseal._scalars import to_scalars
 from pysupraseal.errors import (
-    ArgumentError,
     DeviceError,
     InternalError,
     OutOfMemoryError,
@@ -38,7 +35,7 @@ _LOAD_FAULTS = (*_DEVICE_FAULTS, OutOfMemoryError, ParamsError)
 _WORTH_A_RETRY = (*_DEVICE_FAULTS, OutOfMemoryError, VerificationError)
 
 
-def _forget_locals(error: BaseException) -> None:
+def forget_locals(error: BaseException) -> None:
     """A job keeps its error, whose frames would keep the partition's buffers out of the pool."""
     seen, chain = set(), [error]
     while chain:
@@ -120,7 +117,7 @@ class Pipeline:
             try:
                 proof = step()
             except BaseException as error:
-                _forget_locals(error)
+                forget_locals(error)
                 self._failed(task, error)
             else:
                 self._succeeded(task, proof)
@@ -141,15 +138,12 @@ class Pipeline:
             task.prover.wait_until_loaded(progress=partial(_report_load, task))
         elif not task.job.done():  # evicting and opening may have taken long
             buffers = Buffers(partial(self._take_buffer, task), task.job)
-            made = task.source(buffers) if callable(task.source) else task.source
-            kind = Witness if task.circuit else Assignment
-            if not isinstance(made, kind):
-                wanted = "a Witness" if task.circuit else "an Assignment"
-                raise ArgumentError(f"a partition returned {type(made).__name__}, not {wanted}")
+            given = task.source(buffers) if callable(task.source) else task.source
+            made = as_made(given, task.circuit)
             if circuit := task.circuit:
                 circuit._owner()  # checks every term at first use, which needs no worker
                 circuit._largest_witness_bytes = max(
-                    circuit._largest_witness_bytes, _bytes_of(made)
+                    circuit._largest_witness_bytes, partition_bytes(made)
                 )
             task.assignment = made
 
@@ -188,7 +182,7 @@ class Pipeline:
         try:
             urgent, poll = task.priority is Priority.CRITICAL, partial(_stop_if_unwanted, task)
             prover = task.prover._for_call(lane.target, task.circuit, urgent, poll)
-            return prover.start(assignment, mutex=lane.mutex), _bytes_of(assignment)
+            return prover.start(assignment, mutex=lane.mutex), partition_bytes(assignment)
         finally:
             watchdog.cancel()
 
@@ -245,10 +239,3 @@ def _report_load(task: Task, done: int, total: int) -> None:
     _stop_if_unwanted(task)
     if task.progress:
         task.progress(done, total)
-
-
-def _bytes_of(partition: Assignment | Witness) -> int:
-    if isinstance(partition, Assignment):
-        return 3 * partition.a.nbytes + partition.inputs.nbytes + partition.aux.nbytes
-    packed = partition._packed
-    return packed.inputs.nbytes + 2 * packed.ones.nbytes + packed.other_values.nbytes

@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 _STAGES = tuple(Stage)
 STAGES_ON_A_DEVICE = (Stage.START, Stage.KERNELS, Stage.FINISH)
 _MOST_MICROSECONDS = 2**63
-_LONGEST_EVENT = 1 << 20
+_LONGEST_EVENT, _MOST_LINES = 1 << 20, 200  # an unfinished event is parsed again for each line
 _EVENT_BEGINS = re.compile(r"[^][,\s]")
 _DECODER = json.JSONDecoder()
 
@@ -46,7 +46,8 @@ def _events(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, dict[str, A
             except json.JSONDecodeError as error:
                 pending = text[found.start() :]
                 # An event that is merely unfinished fails in the last line read.
-                if "\n" in text[error.pos :].rstrip() or len(pending) > _LONGEST_EVENT:
+                is_too_long = len(pending) > _LONGEST_EVENT or number - first_line > _MOST_LINES
+                if is_too_long or "\n" in text[error.pos :].rstrip():
                     raise _damaged(first_line) from None
                 break
             except (ValueError, RecursionError):

@@ -9,7 +9,7 @@ from importlib.util import find_spec as _find_spec
 
 if _find_spec("ray") is None:
     raise ModuleNotFoundError(
-        "a cluster runs on Ray: install the extra, as in 'pysupraseal[cluster]'", name="ray"
+        "a cluster runs on Ray: install pysupraseal with its extra [cluster]", name="ray"
     )
 
 from pysupraseal.cluster._cluster import Cluster

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pysupraseal._engine.job import Job
 from pysupraseal._engine.lanes import FAILURES_IN_A_ROW
-from pysupraseal._engine.pipeline import _forget_locals
+from pysupraseal._engine.pipeline import forget_locals
 from pysupraseal._engine.task import Stage
 from pysupraseal._proof import Proof
 from pysupraseal._verifier import invalid_partitions
@@ -181,7 +181,7 @@ class Dispatcher:
             try:
                 self._store.fill(task)
             except BaseException as error:
-                _forget_locals(error)
+                forget_locals(error)
                 return error
             return None
 

@@ -11,8 +11,8 @@ import ray
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
+from pysupraseal._engine.footprint import partition_bytes
 from pysupraseal._engine.job import Buffers, as_made
-from pysupraseal._engine.pipeline import _bytes_of
 from pysupraseal._layout import Limbs
 from pysupraseal.cluster._actor import StoredCircuit
 from pysupraseal.cluster._connection import Connection
@@ -52,7 +52,7 @@ class Store:
         made = self._make(task)
         if order.job.done():
             return
-        size = _bytes_of(made)
+        size = partition_bytes(made)
         if isinstance(made, Assignment):
             task.batch.statements[task.index] = made.public_inputs
         elif circuit := order.circuit:

@@ -10,7 +10,6 @@ from pysupraseal._devices import Device
 from pysupraseal._engine import footprint
 from pysupraseal._engine.executor import Order
 from pysupraseal._engine.job import Partition, Priority
-from pysupraseal._engine.pipeline import _bytes_of
 from pysupraseal._engine.task import Stage
 from pysupraseal._file_version import Version
 from pysupraseal._params import Params
@@ -95,7 +94,7 @@ class Batch:
         """The host memory that a partition takes until it is in the object store."""
         params, circuit = self.order.params, self.order.circuit
         if not callable(source):
-            return _bytes_of(source)
+            return footprint.partition_bytes(source)
         if circuit:
             return footprint.witness_bytes(params, circuit._largest_witness_bytes)
         return 2 * (footprint.row_bytes(params) + footprint.aux_bytes(params))

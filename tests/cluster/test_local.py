@@ -151,4 +151,4 @@ import pysupraseal.cluster
 """
     last_line = python_without_gpu("-c", program).err.splitlines()[-1]
     assert last_line.startswith("ModuleNotFoundError: a cluster runs on Ray")
-    assert "pysupraseal[cluster]" in last_line
+    assert "extra [cluster]" in last_line

@@ -81,6 +81,8 @@ def test_files_that_cannot_be_used(read, tmp_path):
         ("[a", "not TOML"),
         ("#" * (2 << 20), "1 MiB"),
         ('tls.client_ca="a"', "mis"),
+        ("daemon.max_jobs_per_kind=0x" + "f" * 4000, "digits"),
+        ("daemon.listen." + "a." * 3000 + "a=1", "recursion"),
     ]:
         with pytest.raises(ArgumentError, match=cause):
             read(text)

@@ -155,12 +155,17 @@ def test_null_arguments(path):
     witness, pending, scalar = LentWitness(SYSTEM), ctypes.c_void_p(), bytes(32)
     with CPU.open(path) as srs, LentCircuit(SYSTEM).on(CPU) as circuit:
         good = [circuit.handle, ctypes.byref(witness.struct), 1, scalar, scalar, srs, None, pending]
-        for place in (0, 1, 3, 4, 5, 7):
+        for place in (0, 1, 5, 7):
             arguments = [*good[:place], None, *good[place + 1 :]]
             refused(ARGUMENT, "is null", circuit.c.g16_start_witnesses, *arguments)
             assert pending.value is None
         circuit.c.g16_start_witnesses(*good)
-    assert len(CPU.library.finish(pending)) == 1, "a pending proof outlives its circuit"
+        drawn, proofs = ctypes.c_void_p(), set()
+        for r, s in ((None, scalar), (scalar, None), (None, None), (None, None)):
+            circuit.c.g16_start_witnesses(*good[:3], r, s, *good[5:7], drawn)
+            proofs.update(CPU.library.finish(drawn))
+    proofs.update(CPU.library.finish(pending))  # a pending proof outlives its circuit
+    assert len(proofs) == 5, "a null r or s is drawn afresh"
 
 
 def square_of(column):

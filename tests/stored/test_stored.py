@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from pysupraseal import Assignment, Circuit, Prover, Witness, setup, verify
+from pysupraseal import Assignment, AssignmentError, Circuit, Prover, Witness, setup, verify
 from support.process import command
 
 HERE = Path(__file__).parent
@@ -15,11 +16,20 @@ HERE = Path(__file__).parent
 def test_a_circuit_and_an_assignment_give_the_same_proof(mmap):
     """x^3 + 5 = 32, with a last variable that no constraint uses."""
     circuit = Circuit.load(HERE / "cube-v1.circuit")
-    assignment, params = Assignment.load(HERE / "cube.npz", mmap=mmap), setup(circuit, device="cpu")
+    assignment, params = (
+        Assignment.load(HERE / "cube-v1.npz", mmap=mmap),
+        setup(circuit, device="cpu"),
+    )
     with Prover(params, circuit=circuit, device="cpu") as prover:
         proof = prover.prove(Witness([1, 32, 3, 9, 7]), r=2, s=3)
         assert prover.prove(assignment, r=2, s=3) == proof
     assert verify(params.verifying_key, proof, [32])
+
+
+def test_an_assignment_from_the_future_is_refused(tmp_path):
+    np.savez(tmp_path / "x", **dict(np.load(HERE / "cube-v1.npz"), format_version=2))
+    with pytest.raises(AssignmentError, match=r"format_version is \[2\]"):
+        Assignment.load(tmp_path / "x.npz")
 
 
 def test_a_trace():

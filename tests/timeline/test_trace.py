@@ -84,3 +84,8 @@ def test_a_bad_field_is_named(tmp_path, change, field):
     (event,) = events(kernels=(0, 1))
     with pytest.raises(ArgumentError, match=f"line 3: the kernels span has no valid {field}"):
         read_runs(saved(tmp_path, trace([event | change])))
+
+
+def test_an_event_of_endless_lines_is_refused(tmp_path):
+    with pytest.raises(ArgumentError, match="line 1 is not valid JSON"):
+        read_runs(saved(tmp_path, '[{"a": [' + "1,\n" * 1000))
