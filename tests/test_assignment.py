@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pysupraseal import Assignment, AssignmentError
 from pysupraseal._layout import Density
 from pysupraseal._synthetic import Circuit, Shape, Witness
-from support.samples import changed, contents, fields, flipped
+from support.samples import FIELDS, changed, contents, fields, flipped
 
 both_ways = pytest.mark.parametrize("mapped", [False, True])
 
@@ -98,7 +98,9 @@ def test_a_saved_assignment_is_read_by_us_and_by_numpy(tmp_path, shape, mapped):
     assignment.save(path)
     loaded = Assignment.load(path, mmap=mapped)
     with np.load(path) as arrays:
-        assert contents(loaded) == contents(Assignment(**arrays)) == contents(assignment)
+        assert arrays["format_version"].tolist() == [1]
+        by_numpy = Assignment(**{name: arrays[name] for name in FIELDS})
+        assert contents(loaded) == contents(by_numpy) == contents(assignment)
     assert {is_mapped(vector) for vector in fields(loaded).values() if vector.size} == {mapped}
 
 
