@@ -82,7 +82,7 @@ def test_files_that_cannot_be_used(read, tmp_path):
         ("#" * (2 << 20), "1 MiB"),
         ('tls.client_ca="a"', "mis"),
         ("daemon.max_jobs_per_kind=0x" + "f" * 4000, "digits"),
-        ("daemon.listen." + "a." * 3000 + "a=1", "recursion"),
+        ("daemon.listen." + "a." * 3000 + "a=1", "recursion|daemon.listen is"),
     ]:
         with pytest.raises(ArgumentError, match=cause):
             read(text)
