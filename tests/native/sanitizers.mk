@@ -77,4 +77,5 @@ test-asan: $(call instrumented_libraries,asan) $(BUILD)/asan/pysupraseal venv
 	  $(call instrumented_pytest,asan) $(ASAN_TESTS)
 
 test-tsan: $(call instrumented_libraries,tsan) venv
-	TSAN_OPTIONS=halt_on_error=1 $(call instrumented_pytest,tsan) $(TSAN_TESTS)
+	TSAN_OPTIONS=halt_on_error=1:suppressions=$(abspath tests/native/glibc-races.txt) \
+	  $(call instrumented_pytest,tsan) $(TSAN_TESTS)
