@@ -70,7 +70,7 @@ def convert(
     output: Annotated[Path, typer.Option("--output", "-o", help="Gets the compact file.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Write a circuit in the compact form, which is mapped instead of parsed."""
+    """Write a circuit as a compact file, which needs no parsing."""
     refuse_overwriting([circuit_file], [output])
     with activity() as shown:
         circuit = Circuit.convert(circuit_file, output, progress=shown.step("Converting"))

@@ -94,7 +94,7 @@ def selftest(
     vram_limit: VramLimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that each GPU makes exact proofs over your own parameter files."""
+    """Check each GPU against your own parameter files."""
     limit = vram_bytes(vram_limit)
     checks: dict[Path | None, Callable[[Target, Activity], Seconds]] = {None: _check_circuit}
     for file in _files(paths or [parameter_folder(None)]):
