@@ -12,6 +12,7 @@
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
 # make test-filecoin      both PoSts from vanilla proofs, through pysupraseal.filecoin
 # make test-filecoin-all  PoRep and SnapDeals too
+# make test-filecoin-full-size    witnesses of 32 and 64 GiB against their circuits and verifiers
 # make bench-filecoin     witnesses beside bellperson's synthesis, and at 32 GiB
 # make bench      the benchmarks, saved and compared with the last saved run
 # make bench-cpu  the CPU back end beside bellperson's own prover
@@ -40,7 +41,7 @@ include rust/peer/peer.mk
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
-RUST := $(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
+RUST := +$(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
 RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*.hpp tests/native/*.c* \
   examples/*.c rust/*/*/*.c)
@@ -50,7 +51,8 @@ include release/install.mk release/wheel.mk
 include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
-  filecoin test-filecoin test-filecoin-all bench-filecoin rust-programs lint format clean
+  filecoin test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin rust-programs \
+  lint format clean
 
 venv: $(INSTALLED)
 
@@ -95,8 +97,9 @@ rust-programs: lib filecoin
 
 test-filecoin: FILECOIN_TESTS := tests/filecoin -m "not large"
 test-filecoin-all: FILECOIN_TESTS := tests/filecoin
+test-filecoin-full-size: FILECOIN_TESTS := tests/filecoin/full_size
 bench-filecoin: FILECOIN_TESTS := tests/benchmarks/filecoin -s
-test-filecoin test-filecoin-all bench-filecoin: rust-programs venv
+test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin: rust-programs venv
 	PATH="$(RUST_PROGRAMS):$$PATH" PYSUPRASEAL_FILECOIN=$(abspath $(BUILD))/pysupraseal-filecoin \
 	  $(BUILT) $(BIN)/python -m pytest $(FILECOIN_TESTS) $(PYTEST_FLAGS)
 

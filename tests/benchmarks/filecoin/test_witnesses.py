@@ -10,7 +10,7 @@ import pytest
 
 from pysupraseal.filecoin import _workers
 from support.filecoin import bellperson, request_for, worker_ids
-from support.made_up_requests import made_up_request
+from support.sparse_sectors import sparse_request
 
 ROUNDS = 5
 
@@ -62,6 +62,8 @@ def test_2_kib_beside_bellperson(benchmark, tmp_path):
     [("porep", 130_170_221, 1), ("window-post", 126_928_216, 1), ("winning-post", 375_343, ROUNDS)],
 )
 def test_32_gib(benchmark, kind, values, rounds):
-    made_up_request("winning-post").witness(0)
-    assert len(measure(benchmark, made_up_request(kind), rounds)) == values
+    request = sparse_request(kind, "32GiB", sectors=2349 if kind == "window-post" else 1)
+    _workers.idle.shrink_to(0)  # or the peak might be that of the request's check
+    sparse_request("winning-post", "32GiB").witness(0)
+    assert len(measure(benchmark, request, rounds)) == values
     print(benchmark.extra_info)
