@@ -8,7 +8,7 @@ from dataclasses import asdict
 import pytest
 
 from pysupraseal import Circuit, Params, Prover, setup, verify
-from pysupraseal._synthetic.porep import Porep
+from support.porep import Porep
 
 pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
 

@@ -9,8 +9,8 @@ import pytest
 
 from pysupraseal import Circuit, Engine, Witness, setup, verify
 from pysupraseal._synthetic import SHAPES
-from pysupraseal._synthetic.porep import Porep
 from support.cluster import Nodes, await_devices, psutil
+from support.porep import Porep
 
 # isort: split
 from pysupraseal.cluster import Cluster

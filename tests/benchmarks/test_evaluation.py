@@ -2,10 +2,10 @@
 
 import pytest
 
-from pysupraseal._synthetic.porep import Porep
 from support import circuit_abi as abi
 from support.c_abi import Density
 from support.device_clock import DeviceClock
+from support.porep import Porep
 
 pytestmark = pytest.mark.benchmark(timer=DeviceClock.now)
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from pysupraseal import ArgumentError, NoDeviceError, devices, setup, verify
-from pysupraseal._synthetic.porep import Porep
 from support.cluster import PATIENCE, psutil
 from support.engine import filling, proves
+from support.porep import Porep
 from support.process import environment_without_gpu, python_without_gpu
 from support.waiting import eventually
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from pysupraseal import MODULUS, Prover, setup, verify
-from pysupraseal._synthetic import SHAPES, porep
+from pysupraseal._synthetic import SHAPES
+from support import porep
 from support.systems import contents, evaluate, unpacked
 
 

@@ -17,8 +17,8 @@ from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import MOST_ROWS, Block, Matrix
 from pysupraseal._scalars import MODULUS, to_scalars
 from pysupraseal._synthetic.shapes import SHAPES
-from pysupraseal._synthetic.tile import Counts, Tile, chain_values
 from pysupraseal.errors import ArgumentError
+from support.tile import Counts, Tile, chain_values
 
 # As Curio publishes them, with the inputs' rows.
 TERMS = 309_405_051, 130_327_340, 282_656_500
