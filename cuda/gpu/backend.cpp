@@ -19,7 +19,8 @@ namespace {
 
 constexpr double kSpinSeconds = 2e-3;
 constexpr const char *kCpuAdvice =
-    " To prove slowly without one, choose the CPU back end (PYSUPRASEAL_BACKEND=cpu).";
+    " To prove slowly without one, choose the device cpu, or choose none and set "
+    "PYSUPRASEAL_BACKEND=cpu.";
 
 cudaDeviceProp properties_of(int index) {
   cudaDeviceProp properties;
