@@ -1,4 +1,4 @@
-"""Valid requests for sectors of any size, from rust/testing/sparse-sectors. Make puts it on PATH."""
+"""Valid requests for sectors of any size, from the program sparse-sectors, which make builds."""
 
 import base64
 import json
