@@ -43,6 +43,7 @@ def test_partitions_out_of_order_are_refused(tmp_path):
         ("window-post", "512MiB", 1, 1),
         ("winning-post", "32GiB", 1, 1),
         pytest.param("winning-post", "64GiB", 1, 1, marks=pytest.mark.large),
+        pytest.param("porep", "512MiB", 1, 1, marks=pytest.mark.large),
     ],
 )
 def test_filecoin_accepts_the_proof(kind, size, sectors, partitions, best_device, tmp_path):
