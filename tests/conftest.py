@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,9 @@ settings.load_profile("seeded")
 # Tests name their back end and limits, so a developer's own settings must not reach them.
 for name in ("BACKEND", "VRAM_LIMIT", "IDLE_SECONDS", "PROFILE"):
     os.environ.pop(f"PYSUPRASEAL_{name}", None)
+
+# A shell's background jobs ignore Ctrl-C, and so would the children that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):

@@ -53,12 +53,8 @@ def test_ctrl_c_leaves_the_files_as_they_were(system, device, tmp_path, name):
     old = {tmp_path / "x.params": b"old", tmp_path / "x.vk": b"key"}
     for path, raw in old.items():
         path.write_bytes(raw)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            setup(system.circuit(), name and tmp_path / name, device=device, progress=interrupt)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        setup(system.circuit(), name and tmp_path / name, device=device, progress=interrupt)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == old
 
 
