@@ -38,6 +38,6 @@ g16_error g16_setup(void *circuit, const g16_setup_options *options) {
       throw Error(G16_ERROR_CANCELLED, "the setup was cancelled by its write callback");
     };
     const size_t limit_bytes = backend == G16_BACKEND_CUDA ? settings::memory_limit() : 0;
-    make_parameters(*constraints, Station::at(backend, chosen.gpu), {write, limit_bytes});
+    make_parameters(*constraints, SharedDevice::at(backend, chosen.gpu), {write, limit_bytes});
   });
 }

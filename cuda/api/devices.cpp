@@ -1,5 +1,5 @@
 #include "api/guard.hpp"
-#include "prover/station.hpp"
+#include "sharing/shared_device.hpp"
 #include "support/settings.hpp"
 
 using namespace g16;

@@ -1,6 +1,6 @@
 #include "api/guard.hpp"
 #include "api/handles.hpp"
-#include "prover/batch.hpp"
+#include "prover/job.hpp"
 
 using namespace g16;
 
@@ -9,22 +9,22 @@ namespace {
 constexpr const char *kPending = "the pending proof";
 
 // The request has its assignments or witnesses already.
-std::shared_ptr<Batch> start(Batch::Request request, size_t count, const g16_scalar *r,
-                             const g16_scalar *s, const g16_srs *srs,
-                             const g16_start_options *options) {
+std::shared_ptr<Job> start(Job::Request request, size_t count, const g16_scalar *r,
+                           const g16_scalar *s, const g16_srs *srs,
+                           const g16_start_options *options) {
   request.options = options ? *options : g16_start_options{};
   require_unused(request.options.reserved);
   void *const mutex = request.options.mutex;
   const auto turnstile = mutex ? Handles<Turnstile>::table().find(mutex, "the mutex") : nullptr;
   request.r = r, request.s = s;
   request.count = count, request.mutex = turnstile.get();
-  return std::make_shared<Batch>(
+  return std::make_shared<Job>(
       Handles<Srs>::table().find(required(srs, "the SRS")->handle, "the SRS"), request);
 }
 
-Batch::Request request_for(const g16_assignment *assignments, size_t count) {
+Job::Request request_for(const g16_assignment *assignments, size_t count) {
   if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no assignments to prove");
-  Batch::Request request{};
+  Job::Request request{};
   request.assignments = required(assignments, "the array of assignments");
   return request;
 }
@@ -34,15 +34,15 @@ g16_error start_into(void **pending, const Start &start_batch) {
   if (pending) *pending = nullptr;
   return guarded([&] {
     required(pending, "the place for the handle");
-    *pending = Handles<Batch>::table().add(start_batch());
+    *pending = Handles<Job>::table().add(start_batch());
   });
 }
 
 // As supraseal-c2's functions take it.
-std::shared_ptr<Batch> start_plain(const g16_assignment *assignments, size_t count,
-                                   const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
-                                   void *mutex, int gpu) {
-  const Batch::Request request = request_for(assignments, count);
+std::shared_ptr<Job> start_plain(const g16_assignment *assignments, size_t count,
+                                 const g16_scalar *r, const g16_scalar *s, const g16_srs *srs,
+                                 void *mutex, int gpu) {
+  const Job::Request request = request_for(assignments, count);
   g16_start_options options{};
   options.mutex = mutex, options.gpu = gpu;
   return start(request, count, required(r, "r"), required(s, "s"), srs, &options);
@@ -90,7 +90,7 @@ g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_
   return start_into(pending, [&] {
     if (count == 0) throw Error(G16_ERROR_ARGUMENT, "there are no witnesses to prove");
     const auto constraints = Handles<Constraints>::table().find(circuit, "the circuit");
-    Batch::Request request{};
+    Job::Request request{};
     request.circuit = constraints.get();
     request.witnesses = required(witnesses, "the array of witnesses");
     return start(request, count, r, s, srs, options);
@@ -99,7 +99,7 @@ g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_
 
 g16_error g16_finalize_timed(void *pending, g16_proof *proofs, g16_timings *timings) {
   return guarded([&] {
-    const auto batch = Handles<Batch>::table().remove(pending, kPending);
+    const auto batch = Handles<Job>::table().remove(pending, kPending);
     batch->finish(required(proofs, "the place for the proofs"), timings);
   });
 }
@@ -109,5 +109,5 @@ g16_error finalize_groth16_proof_c(void *pending, g16_proof *proofs) {
 }
 
 void destroy_pending_proof(void *pending) {
-  silenced([&] { Handles<Batch>::table().remove(pending, kPending); });
+  silenced([&] { Handles<Job>::table().remove(pending, kPending); });
 }

@@ -1,10 +1,10 @@
-#include "prover/srs.hpp"
+#include "sharing/srs.hpp"
 
 #include <utility>
 
 #include "api/guard.hpp"
 #include "api/handles.hpp"
-#include "prover/params_check.hpp"
+#include "setup/params_check.hpp"
 #include "support/settings.hpp"
 
 using namespace g16;
@@ -76,6 +76,7 @@ g16_error g16_check_params(const char *path, const g16_check_options *options) {
     };
     // Enough to fill the device, and little enough that a cancel is soon seen.
     const size_t piece_bytes = backend == G16_BACKEND_CUDA ? 32 << 20 : 1 << 20;
-    check_params(file, Station::at(backend, chosen.gpu), {chosen.subgroups, piece_bytes, observe});
+    check_params(file, SharedDevice::at(backend, chosen.gpu),
+                 {chosen.subgroups, piece_bytes, observe});
   });
 }

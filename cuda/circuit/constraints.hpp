@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "circuit/row_block.hpp"
-#include "params/shape.hpp"
+#include "key/shape.hpp"
 
 namespace g16 {
 

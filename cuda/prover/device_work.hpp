@@ -1,14 +1,14 @@
-// The device's part of a proof, in the forms that memory_plan.hpp describes.
+// The device's part of a proof, in the forms that plan.hpp describes.
 #pragma once
 
-#include "circuit/packed_witness.hpp"
 #include "prover/pending_proof.hpp"
-#include "prover/turn.hpp"
-#include "prover/witness.hpp"
+#include "sharing/lease.hpp"
+#include "witness/packed_witness.hpp"
+#include "witness/witness.hpp"
 
 namespace g16 {
 
-struct ProofTask {
+struct Partition {
   Witness witness;
   PendingProof &proof;
   std::string label;  // put before its errors, to tell it from the rest of a batch
@@ -21,14 +21,14 @@ struct ProofTask {
 };
 
 // Frees the inbox for the next proof before the sum over h.
-void prove_overlapped(Turn &turn, ProofTask &task);
+void prove_overlapped(Lease &lease, Partition &task);
 
 // The tasks have the same slices, and share one pass over the streamed bases of L, A and B.
-void prove_compact(Turn &turn, const std::vector<ProofTask *> &tasks,
+void prove_compact(Lease &lease, const std::vector<Partition *> &tasks,
                    const std::vector<Slice> &slices);
 
 // Evaluates the circuit, and goes on as a compact proof does, whatever the plan. Returns false,
 // having done nothing, if the workspace cannot hold the witness and some blocks beside two vectors.
-bool prove_packed(Turn &turn, ProofTask &task);
+bool prove_packed(Lease &lease, Partition &task);
 
 }  // namespace g16

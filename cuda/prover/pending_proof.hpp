@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/bit_sums.hpp"
-#include "params/params_file.hpp"
+#include "key/params_file.hpp"
 
 namespace g16 {
 

@@ -13,7 +13,7 @@ const Affine<F> *points_at(const u8 *bytes) {
 
 }  // namespace
 
-std::future<void> Uploads::submit(ProofTask &task, std::function<void()> copy) {
+std::future<void> Uploads::submit(Partition &task, std::function<void()> copy) {
   return worker_.submit([&task, copy = std::move(copy)] {
     const ProfilerRange range("upload");
     const Stopwatch stopwatch;
@@ -22,27 +22,27 @@ std::future<void> Uploads::submit(ProofTask &task, std::function<void()> copy) {
   });
 }
 
-std::future<void> Uploads::bytes(ProofTask &task, void *target, const void *source, size_t count) {
+std::future<void> Uploads::bytes(Partition &task, void *target, const void *source, size_t count) {
   return submit(task, [=] { device_.upload(target, source, count); });
 }
 
-std::future<void> Uploads::rows(ProofTask &task, Fr *target, const g16_scalar *source) {
+std::future<void> Uploads::rows(Partition &task, Fr *target, const g16_scalar *source) {
   return bytes(task, target, source, task.witness.assignment().constraint_count * sizeof(Fr));
 }
 
-std::future<void> Uploads::witness(ProofTask &task, Range words, const WitnessBuffers &buffers) {
+std::future<void> Uploads::witness(Partition &task, Range words, const WitnessBuffers &buffers) {
   return submit(task, [=, &task] { task.witness.upload(device_, words, buffers); });
 }
 
-void compute_h(Turn &turn, ProofTask &task, const RowVectors &rows, SignedScalar *h,
+void compute_h(Lease &lease, Partition &task, const RowVectors &rows, SignedScalar *h,
                Arena scratch) {
   const auto timed = [&](const auto &work) {
-    task.proof.timings.ntt += turn.seconds_for("h", work);
+    task.proof.timings.ntt += lease.seconds_for("h", work);
   };
   std::optional<Quotient> quotient;
   rows.await(0);
   timed([&] {
-    quotient.emplace(turn.device(), turn.shape().log_domain(),
+    quotient.emplace(lease.device(), lease.shape().log_domain(),
                      task.witness.assignment().constraint_count, scratch);
     quotient->take_a(rows.a);
   });
@@ -55,27 +55,27 @@ void compute_h(Turn &turn, ProofTask &task, const RowVectors &rows, SignedScalar
   }
 }
 
-void sum_over_h(Turn &turn, ProofTask &task, const u8 *bases, const SignedScalar *h, size_t count,
+void sum_over_h(Lease &lease, Partition &task, const u8 *bases, const SignedScalar *h, size_t count,
                 Arena scratch, const std::function<void(double)> &after_step) {
-  Device &device = turn.device();
+  Device &device = lease.device();
   const std::vector<ListDigits> steps = plan_msm({h, nullptr, nullptr, u32(count)},
                                                  sizeof(Xyzz<Fp>), scratch.left(), device.tuning());
   for (size_t step = 0; step < steps.size(); step++) {
-    task.proof.timings.h_msm += turn.seconds_for("sum over h", [&] {
+    task.proof.timings.h_msm += lease.seconds_for("sum over h", [&] {
       add_msm_step(device, points_at<Fp>(bases), steps[step], scratch, task.proof.h_and_l);
     });
     after_step(double(step + 1) / steps.size());
   }
 }
 
-WitnessSums::WitnessSums(Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
+WitnessSums::WitnessSums(Lease &lease, Partition &task, Range words, const WitnessBuffers &buffers,
                          Arena scratch)
-    : turn_(turn), proof_(task.proof), densities_{}, scratch_(scratch) {
-  densities_[kL].first_word = u32(greater(turn.shape().input_words(), words.begin) - words.begin);
+    : lease_(lease), proof_(task.proof), densities_{}, scratch_(scratch) {
+  densities_[kL].first_word = u32(greater(lease.shape().input_words(), words.begin) - words.begin);
   densities_[kA].bitmap = buffers.a_density;
   densities_[kB1].bitmap = densities_[kB2].bitmap = buffers.b_density;
-  proof_.timings.witness_msm += turn.seconds_for("split the witness", [&] {
-    values_.emplace(turn.device(), buffers.values, task.witness.value_count(words), scratch_);
+  proof_.timings.witness_msm += lease.seconds_for("split the witness", [&] {
+    values_.emplace(lease.device(), buffers.values, task.witness.value_count(words), scratch_);
   });
   if (values_->fault() != kNoFault) {
     throw Error(G16_ERROR_ASSIGNMENT, task.label,
@@ -85,20 +85,21 @@ WitnessSums::WitnessSums(Turn &turn, ProofTask &task, Range words, const Witness
 }
 
 void WitnessSums::add(Query query, const u8 *bases) const {
-  proof_.timings.witness_msm += turn_.seconds_for("sum over the witness", [&] {
+  proof_.timings.witness_msm += lease_.seconds_for("sum over the witness", [&] {
     Arena rest = scratch_;
     const SplitTerms terms = values_->terms_of(densities_[query], rest);
-    if (query == kB2) return terms.add_to(proof_.b_g2, turn_.device(), points_at<Fp2>(bases), rest);
+    if (query == kB2)
+      return terms.add_to(proof_.b_g2, lease_.device(), points_at<Fp2>(bases), rest);
     BitSums<Fp> &sums = query == kL ? proof_.h_and_l : query == kA ? proof_.a : proof_.b_g1;
-    terms.add_to(sums, turn_.device(), points_at<Fp>(bases), rest);
+    terms.add_to(sums, lease_.device(), points_at<Fp>(bases), rest);
   });
 }
 
-void mark_summed(Turn &turn, ProofTask &task) {
+void mark_summed(Lease &lease, Partition &task) {
   task.summed = true;
-  task.proof.timings.wait += turn.take_waited_seconds();
+  task.proof.timings.wait += lease.take_waited_seconds();
   task.proof.timings.kernels_ended = monotonic_seconds();
-  turn.device().report_profile();
+  lease.device().report_profile();
 }
 
 }  // namespace g16

@@ -13,10 +13,10 @@ class Uploads {
  public:
   explicit Uploads(Device &device) : device_(device) {}
 
-  std::future<void> bytes(ProofTask &task, void *target, const void *source, size_t count);
-  std::future<void> rows(ProofTask &task, Fr *target, const g16_scalar *source);
-  std::future<void> witness(ProofTask &task, Range words, const WitnessBuffers &buffers);
-  std::future<void> submit(ProofTask &task, std::function<void()> copy);
+  std::future<void> bytes(Partition &task, void *target, const void *source, size_t count);
+  std::future<void> rows(Partition &task, Fr *target, const g16_scalar *source);
+  std::future<void> witness(Partition &task, Range words, const WitnessBuffers &buffers);
+  std::future<void> submit(Partition &task, std::function<void()> copy);
 
  private:
   Device &device_;
@@ -30,29 +30,30 @@ struct RowVectors {
   std::function<void(int)> await;
 };
 
-void compute_h(Turn &turn, ProofTask &task, const RowVectors &rows, SignedScalar *h, Arena scratch);
+void compute_h(Lease &lease, Partition &task, const RowVectors &rows, SignedScalar *h,
+               Arena scratch);
 
 // Tells `after_step` the share that is done, while the scratch is free.
-void sum_over_h(Turn &turn, ProofTask &task, const u8 *bases, const SignedScalar *h, size_t count,
+void sum_over_h(Lease &lease, Partition &task, const u8 *bases, const SignedScalar *h, size_t count,
                 Arena scratch, const std::function<void(double)> &after_step);
 
 // The sums over some words of a witness that are on the device.
 class WitnessSums {
  public:
-  WitnessSums(Turn &turn, ProofTask &task, Range words, const WitnessBuffers &buffers,
+  WitnessSums(Lease &lease, Partition &task, Range words, const WitnessBuffers &buffers,
               Arena scratch);
 
   // `bases` are the device's, and begin at the first of these words.
   void add(Query query, const u8 *bases) const;
 
  private:
-  Turn &turn_;
+  Lease &lease_;
   PendingProof &proof_;
   PerQuery<QueryDensity> densities_;
   Arena scratch_;
   std::optional<SplitValues> values_;
 };
 
-void mark_summed(Turn &turn, ProofTask &task);
+void mark_summed(Lease &lease, Partition &task);
 
 }  // namespace g16

@@ -1,7 +1,7 @@
 #include "prover/streamed_sums.hpp"
 
-#include "circuit/evaluation.hpp"
 #include "prover/proof_steps.hpp"
+#include "witness/evaluation.hpp"
 
 namespace g16 {
 namespace {
@@ -10,26 +10,26 @@ namespace {
 // other queries have their turns.
 class Streamer {
  public:
-  Streamer(Turn &turn, ProofTask &h_task, const SlicedWitnesses &witnesses, size_t slice_count,
+  Streamer(Lease &lease, Partition &h_task, const SlicedWitnesses &witnesses, size_t slice_count,
            Arena room)
-      : turn_(turn),
+      : lease_(lease),
         h_task_(h_task),
         witnesses_(witnesses),
-        most_(turn.shape(), slice_count),
+        most_(lease.shape(), slice_count),
         scratch_(room),
-        uploads_(turn.device()) {
+        uploads_(lease.device()) {
     for (size_t side = 0; side < lesser(steps(), witness_areas_.size()); side++) {
       witness_areas_[side] = WitnessBuffers::take(scratch_, most_.witness_words);
     }
     for (const Query query : kQueries) {
-      if (turn.stage().plan.resident[query]) continue;
+      if (lease.placement().plan.resident[query]) continue;
       bases_[query].area = scratch_.take<u8>(most_.points[query] * point_bytes(query));
     }
   }
 
   void run(const SignedScalar *h) {
-    const size_t total = turn_.shape().points[kH];
-    const size_t piece = turn_.stage().plan.resident[kH] ? total : most_.points[kH];
+    const size_t total = lease_.shape().points[kH];
+    const size_t piece = lease_.placement().plan.resident[kH] ? total : most_.points[kH];
     const auto piece_from = [&](size_t begin) {
       return Range{begin, lesser(begin + piece, total)};
     };
@@ -40,7 +40,7 @@ class Streamer {
         request_bases(query, witnesses_.slices[0].bases[query]);
     }
     for (Range range = piece_from(0); range.size() > 0; range = piece_from(range.end)) {
-      sum_over_h(turn_, h_task_, await_bases(kH), h + range.begin, range.size(), scratch_,
+      sum_over_h(lease_, h_task_, await_bases(kH), h + range.begin, range.size(), scratch_,
                  [&](double done) {
                    if (done == 1) request_bases(kH, piece_from(range.end));
                    if (done == 1 || piece == total)
@@ -59,20 +59,20 @@ class Streamer {
 
   void request_bases(Query query, Range range) {
     Bases &bases = bases_[query];
-    const u8 *source = turn_.stage().bases[query] + range.begin * point_bytes(query);
+    const u8 *source = lease_.placement().bases[query] + range.begin * point_bytes(query);
     bases.first = bases.area ? bases.area : source;
     if (!bases.area || range.size() == 0) return;
     bases.ready = uploads_.bytes(h_task_, bases.area, source, range.size() * point_bytes(query));
   }
 
   const u8 *await_bases(Query query) {
-    turn_.await(bases_[query].ready);
+    lease_.await(bases_[query].ready);
     return bases_[query].first;
   }
 
   // A step is one task's share of one slice.
   size_t steps() const { return witnesses_.slices.size() * witnesses_.tasks.size(); }
-  ProofTask &task_of(size_t step) const {
+  Partition &task_of(size_t step) const {
     return *witnesses_.tasks[step % witnesses_.tasks.size()];
   }
   const Slice &slice_of(size_t step) const {
@@ -85,18 +85,18 @@ class Streamer {
   }
 
   void expand(Range words, const WitnessBuffers &area) {
-    h_task_.proof.timings.witness_msm += turn_.seconds_for("expand the witness", [&] {
-      expand_witness(turn_.device(), *witnesses_.packed, words.begin, words.size(), area.values);
+    h_task_.proof.timings.witness_msm += lease_.seconds_for("expand the witness", [&] {
+      expand_witness(lease_.device(), *witnesses_.packed, words.begin, words.size(), area.values);
     });
   }
 
   void catch_up(double share) {
     for (; steps_done_ < size_t(share * steps() + 0.5); steps_done_++) {
       const size_t step = steps_done_, next = step + 1;
-      turn_.await(witness_ready_);
+      lease_.await(witness_ready_);
       if (next < steps()) request_witness(next);
       if (witnesses_.packed) expand(slice_of(step).words, witness_areas_[step % 2]);
-      const WitnessSums sums(turn_, task_of(step), slice_of(step).words, witness_areas_[step % 2],
+      const WitnessSums sums(lease_, task_of(step), slice_of(step).words, witness_areas_[step % 2],
                              scratch_);
       for (const Query query : kWitnessQueries) {
         sums.add(query, await_bases(query));
@@ -107,8 +107,8 @@ class Streamer {
     }
   }
 
-  Turn &turn_;
-  ProofTask &h_task_;
+  Lease &lease_;
+  Partition &h_task_;
   const SlicedWitnesses &witnesses_;
   const SliceSize most_;
   Arena scratch_;
@@ -121,9 +121,9 @@ class Streamer {
 
 }  // namespace
 
-void sum_in_slices(Turn &turn, ProofTask &task, const SignedScalar *h,
+void sum_in_slices(Lease &lease, Partition &task, const SignedScalar *h,
                    const SlicedWitnesses &witnesses, size_t slice_count, Arena room) {
-  Streamer(turn, task, witnesses, slice_count, room).run(h);
+  Streamer(lease, task, witnesses, slice_count, room).run(h);
 }
 
 }  // namespace g16

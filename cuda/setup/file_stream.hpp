@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "prover/workshop.hpp"
+#include "sharing/workshop.hpp"
 
 namespace g16 {
 

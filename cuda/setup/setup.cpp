@@ -62,11 +62,11 @@ size_t bytes_for(const Constraints &circuit, size_t capacity) {
 
 class Setup {
  public:
-  Setup(const Constraints &circuit, Station &station, const SetupRequest &request)
+  Setup(const Constraints &circuit, SharedDevice &shared, const SetupRequest &request)
       : circuit_(circuit),
         shape_(circuit.shape()),
         capacity_(lesser(request.points_per_piece, g1_points(shape_))),
-        workshop_(station, bytes_for(circuit, capacity_), request.limit_bytes),
+        workshop_(shared, bytes_for(circuit, capacity_), request.limit_bytes),
         file_(workshop_, capacity_ * sizeof(Affine<Fp2>), request.write) {
     workshop_.run([&](Device &device) {
       Arena memory = workshop_.arena();
@@ -179,8 +179,9 @@ class Setup {
 
 }  // namespace
 
-void make_parameters(const Constraints &circuit, Station &station, const SetupRequest &request) {
-  Setup(circuit, station, request).write_file();
+void make_parameters(const Constraints &circuit, SharedDevice &shared,
+                     const SetupRequest &request) {
+  Setup(circuit, shared, request).write_file();
 }
 
 }  // namespace g16

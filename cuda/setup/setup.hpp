@@ -15,6 +15,6 @@ struct SetupRequest {
 };
 
 // Writes a file in bellperson's Parameters format.
-void make_parameters(const Constraints &circuit, Station &station, const SetupRequest &request);
+void make_parameters(const Constraints &circuit, SharedDevice &shared, const SetupRequest &request);
 
 }  // namespace g16

@@ -46,9 +46,9 @@ class Turnstile {
 };
 
 // Lets the workers of one call hold a turnstile together: the first takes it and the last frees it.
-class SharedTurn {
+class JointLock {
  public:
-  explicit SharedTurn(Turnstile *turnstile_or_null) : turnstile_(turnstile_or_null) {}
+  explicit JointLock(Turnstile *turnstile_or_null) : turnstile_(turnstile_or_null) {}
 
   void lock(const Poll &poll) {
     const std::lock_guard guard(mutex_);

@@ -158,7 +158,7 @@ def test_a_thousand_mixed_partitions_leak_nothing(
                 with suppress(VerificationError, ZeroDivisionError):
                     job.result(PATIENCE)
         eventually(lambda: not any(engine.stats().queues.values()))
-        # These leave the device in a known state: one host and one guest.
+        # These leave the device in a known state: one owner and one preemptor.
         engine.submit(params_path, [witness.assignment]).result(PATIENCE)
         engine.submit(path, [witnesses[0].assignment]).result(PATIENCE)
 

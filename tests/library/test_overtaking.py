@@ -1,4 +1,4 @@
-"""Guests, urgent proofs and cancelling. The emulated GPU holds a proof at a chosen kernel."""
+"""Preemptors, urgent proofs and cancelling. The emulated GPU holds a proof at a chosen kernel."""
 
 import ctypes
 import itertools
@@ -54,7 +54,7 @@ def beside(emulated, kernel, work, dawdle=0.05):
 
 @pytest.fixture
 def opened(emulated, write_circuit):
-    """Gives loaded parameters and a witness for them. The last to be opened is the host."""
+    """Gives loaded parameters and a witness for them. The last to be opened is the owner."""
     names = itertools.count()
     with ExitStack() as stack:
 
@@ -79,21 +79,21 @@ def mutex(emulated):
 @pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
 @pytest.mark.parametrize("kernel", [0, 4, 11, 25, 45])
 def test_a_small_proof_overtakes_under_the_same_mutex(emulated, opened, mutex, streamed, kernel):
-    (guest, small), (host, large) = opened(SMALL), opened(LARGE, streamed)
-    with beside(emulated, kernel, lambda: emulated.prove(guest, small, mutex=mutex)) as outcome:
-        assert emulated.prove(host, large, mutex=mutex) == expected(large)
+    (preemptor, small), (owner, large) = opened(SMALL), opened(LARGE, streamed)
+    with beside(emulated, kernel, lambda: emulated.prove(preemptor, small, mutex=mutex)) as outcome:
+        assert emulated.prove(owner, large, mutex=mutex) == expected(large)
         proofs, kernels_left = outcome()
     assert proofs == expected(small)
     assert kernels_left > 0
 
 
 def test_a_small_proof_overtakes_a_load(emulated, opened, write_circuit):
-    (guest, small), (_, path) = opened(SMALL), write_circuit(LARGE)
+    (preemptor, small), (_, path) = opened(SMALL), write_circuit(LARGE)
     with (
-        beside(emulated, 0, lambda: emulated.prove(guest, small), dawdle=1) as outcome,
-        emulated.open(path) as host,
+        beside(emulated, 0, lambda: emulated.prove(preemptor, small), dawdle=1) as outcome,
+        emulated.open(path) as owner,
     ):
-        emulated.library.wait_for_load(host)
+        emulated.library.wait_for_load(owner)
         proofs, kernels_left = outcome()
     assert proofs == expected(small)
     assert kernels_left > 0
@@ -101,13 +101,13 @@ def test_a_small_proof_overtakes_a_load(emulated, opened, write_circuit):
 
 @pytest.mark.parametrize("urgent", [False, True])
 def test_a_proof_of_the_same_size_overtakes_only_if_urgent(emulated, opened, mutex, urgent):
-    (other, second), (host, first) = opened(LARGE), opened(LARGE)
+    (other, second), (owner, first) = opened(LARGE), opened(LARGE)
 
     def prove_second():
         return emulated.prove(other, second, mutex=mutex, urgent=urgent)
 
     with beside(emulated, 5, prove_second, dawdle=0.05 if urgent else 0.005) as outcome:
-        assert emulated.prove(host, first, mutex=mutex) == expected(first)
+        assert emulated.prove(owner, first, mutex=mutex) == expected(first)
         proofs, kernels_left = outcome()
     assert proofs == expected(second)
     assert (kernels_left > 0) == urgent
@@ -115,25 +115,25 @@ def test_a_proof_of_the_same_size_overtakes_only_if_urgent(emulated, opened, mut
 
 @pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
 @pytest.mark.parametrize("kernel", [2, 40, 70])
-def test_an_urgent_proof_that_cannot_be_a_guest_makes_the_other_start_again(
+def test_an_urgent_proof_that_cannot_be_a_preemptor_makes_the_other_start_again(
     emulated, opened, mutex, streamed, kernel
 ):
-    host, first = opened(LARGE, streamed)
+    owner, first = opened(LARGE, streamed)
     second = Witness(first.circuit, seed=1)
     with beside(
-        emulated, kernel, lambda: emulated.prove(host, second, mutex=mutex, urgent=True)
+        emulated, kernel, lambda: emulated.prove(owner, second, mutex=mutex, urgent=True)
     ) as outcome:
-        assert emulated.prove(host, first, mutex=mutex) == expected(first)
+        assert emulated.prove(owner, first, mutex=mutex) == expected(first)
         proofs, kernels_left = outcome()
     assert proofs == expected(second)
     assert kernels_left > 0
 
 
 @pytest.mark.parametrize(("limit", "overtakes"), [(40 << 20, True), (3 << 20, False)])
-def test_a_limit_covers_host_and_guest_together(emulated, opened, limit, overtakes):
-    (guest, small), (host, large) = opened(SMALL, limit=limit), opened(LARGE, limit=limit)
-    with beside(emulated, 5, lambda: emulated.prove(guest, small), dawdle=0.02) as outcome:
-        assert emulated.prove(host, large) == expected(large)
+def test_a_limit_covers_owner_and_preemptor_together(emulated, opened, limit, overtakes):
+    (preemptor, small), (owner, large) = opened(SMALL, limit=limit), opened(LARGE, limit=limit)
+    with beside(emulated, 5, lambda: emulated.prove(preemptor, small), dawdle=0.02) as outcome:
+        assert emulated.prove(owner, large) == expected(large)
         proofs, kernels_left = outcome()
     assert proofs == expected(small)
     assert (kernels_left > 0) == overtakes
@@ -143,7 +143,7 @@ def test_a_limit_covers_host_and_guest_together(emulated, opened, limit, overtak
 @pytest.mark.parametrize("streamed", [False, True], ids=["resident", "streamed"])
 @pytest.mark.parametrize("kernel", [0, 11, 45])
 def test_a_running_batch_is_cancelled_at_its_next_kernel(emulated, opened, mutex, streamed, kernel):
-    (host, witness), launches, asked = opened(LARGE, streamed), [], threading.Event()
+    (owner, witness), launches, asked = opened(LARGE, streamed), [], threading.Event()
 
     @ctypes.CFUNCTYPE(None)
     def on_launch():
@@ -160,27 +160,27 @@ def test_a_running_batch_is_cancelled_at_its_next_kernel(emulated, opened, mutex
 
     emulated.library.c.emulated_on_launch(on_launch)
     options = {"mutex": mutex, "cancelled": cancelled}
-    refused(CANCELLED, "cancelled", emulated.prove, host, *[witness] * 3, **options)
+    refused(CANCELLED, "cancelled", emulated.prove, owner, *[witness] * 3, **options)
     emulated.library.c.emulated_on_launch(None)
     assert len(launches) <= kernel + 20
-    assert emulated.prove(host, witness, mutex=mutex) == expected(witness)
+    assert emulated.prove(owner, witness, mutex=mutex) == expected(witness)
 
 
 def test_a_proof_that_waits_its_turn_is_cancelled_there(emulated, opened):
-    host, witness = opened(LARGE)
+    owner, witness = opened(LARGE)
 
     def give_up():
         refused(
             CANCELLED,
             "cancelled",
             emulated.prove,
-            host,
+            owner,
             witness,
             cancelled=CANCELLER(lambda _: True),
         )
 
     with beside(emulated, 3, give_up) as outcome:
-        assert emulated.prove(host, witness) == expected(witness)
+        assert emulated.prove(owner, witness) == expected(witness)
         assert outcome()[1] > 0
 
 

@@ -22,7 +22,7 @@ def limit_for_one(target, circuit):
     """Holds all of one circuit's bases, and next to none of another's."""
     sizes = section_sizes(circuit)
     budget = target.plan(sizes).least_budget + circuit.params_bytes + 4096
-    limit = budget * 16 // 15  # a sixteenth is held back for guests
+    limit = budget * 16 // 15  # a sixteenth is held back for preemptors
     assert target.plan(sizes, limit=limit).resident == set(QUERIES)
     return limit
 

@@ -1,8 +1,8 @@
 // Circuits below the C ABI, for tests and benchmarks. tests/support/circuit_abi.py calls these.
 #include "api/guard.hpp"
 #include "api/handles.hpp"
-#include "circuit/evaluation.hpp"
 #include "setup/setup.hpp"
+#include "witness/evaluation.hpp"
 
 using namespace g16;
 
@@ -64,7 +64,7 @@ g16_error probe_evaluate(EvaluationProbe *probe, void *circuit, const g16_witnes
   return guarded([&] {
     const auto constraints = find(circuit);
     const PackedWitness witness(*given, *constraints);
-    Workshop workshop(*Station::all(probe->backend).at(probe->gpu),
+    Workshop workshop(*SharedDevice::all(probe->backend).at(probe->gpu),
                       bytes_for(*constraints, witness, probe->word_count), 0);
     workshop.run([&](Device &device) {
       evaluate_resident(device, workshop.arena(), *constraints, witness, *probe);
@@ -85,7 +85,7 @@ g16_error probe_setup(void *circuit, const g16_setup_options *options, const g16
       std::memcpy(out, draws++, bytes);
     };
     request.points_per_piece = points_per_piece;
-    make_parameters(*find(circuit), *Station::all(options->backend).at(options->gpu), request);
+    make_parameters(*find(circuit), *SharedDevice::all(options->backend).at(options->gpu), request);
   });
 }
 

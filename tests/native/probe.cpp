@@ -3,8 +3,8 @@
 #include "algorithms/msm_plan.hpp"
 #include "algorithms/ntt.hpp"
 #include "api/guard.hpp"
-#include "prover/station.hpp"
 #include "retuned_device.hpp"
+#include "sharing/shared_device.hpp"
 
 using namespace g16;
 
@@ -23,9 +23,9 @@ class Bench {
  public:
   Bench(Setup &setup, size_t terms)
       : setup_(setup),
-        station_(*Station::all(setup.backend).at(setup.gpu)),
-        turn_(station_),
-        device(station_.device(), tuning()),
+        shared_(*SharedDevice::all(setup.backend).at(setup.gpu)),
+        queue_(shared_),
+        device(shared_.device(), tuning()),
         scratch_bytes_(setup.scratch_bytes ? setup.scratch_bytes
                                            : useful_msm_scratch(terms, device.tuning())),
         scratch(room(scratch_bytes_), scratch_bytes_) {}
@@ -39,12 +39,12 @@ class Bench {
 
   void time(const std::function<void()> &work) {
     setup_.seconds = device.seconds_for(work);
-    station_.device().report_profile();
+    shared_.device().report_profile();
   }
 
  private:
   Tuning tuning() const {
-    Tuning tuning = station_.device().tuning();
+    Tuning tuning = shared_.device().tuning();
     if (setup_.tile_entries) tuning.tile_entries = setup_.tile_entries;
     if (setup_.ntt_tile_bits) tuning.ntt_tile_bits = setup_.ntt_tile_bits;
     if (setup_.affine < 0) tuning.most_batch = 0;
@@ -60,9 +60,9 @@ class Bench {
   u8 *room(size_t bytes) { return blocks_.emplace_back(device.allocate(bytes + 1)).get(); }
 
   Setup &setup_;
-  Station &station_;
+  SharedDevice &shared_;
   std::vector<Block> blocks_;
-  Station::QueueTurn turn_;
+  SharedDevice::QueueLock queue_;
 
  public:
   RetunedDevice device;
@@ -152,10 +152,10 @@ g16_error probe_upload(Setup *setup, const void *source, size_t bytes, void *cop
 g16_error probe_plan(Setup *setup, const size_t *sizes, size_t available, size_t limit,
                      size_t *out) {
   return guarded([&] {
-    const Tuning tuning = Station::all(setup->backend).at(setup->gpu)->device().tuning();
+    const Tuning tuning = SharedDevice::all(setup->backend).at(setup->gpu)->device().tuning();
     const Shape shape{sizes[0], {sizes[1], sizes[2], sizes[3], sizes[4], sizes[5]}};
     const size_t budget = choose_budget(shape, available, limit, tuning);
-    const MemoryPlan plan = plan_memory(shape, budget, tuning);
+    const Plan plan = plan_memory(shape, budget, tuning);
     size_t resident = 0;
     for (const Query query : kQueries) resident |= size_t(plan.resident[query]) << query;
     for (const size_t figure : {budget, least_budget(shape, tuning), size_t(plan.overlapped),

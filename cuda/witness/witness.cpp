@@ -1,9 +1,9 @@
-#include "prover/witness.hpp"
+#include "witness/witness.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "prover/memory_plan.hpp"
+#include "plan/plan.hpp"
 
 namespace g16 {
 namespace {

@@ -1,4 +1,4 @@
-#include "prover/residency.hpp"
+#include "sharing/residency.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,39 +6,40 @@
 
 namespace g16 {
 
-const Stage *Residency::stage_for(const Parameters &params) const {
-  if (!stage_ || circuits_.front().id != params.id()) return nullptr;
-  return circuits_.front().edition == params.edition() ? &*stage_ : nullptr;
+const Placement *Residency::placement_for(const Parameters &params) const {
+  if (!placement_ || circuits_.front().id != params.id()) return nullptr;
+  return circuits_.front().edition == params.edition() ? &*placement_ : nullptr;
 }
 
-const Stage &Residency::set_up(const std::shared_ptr<Parameters> &params, const Residency *host) {
-  stage_.reset();
+const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params,
+                                   const Residency *owner) {
+  placement_.reset();
   bring_to_front(params);
   if (const u64 edition = params->edition();
       std::exchange(circuits_.front().edition, edition) != edition) {
     for (Section &section : circuits_.front().sections) section.loaded = false;
   }
-  Stage stage{};
-  stage.plan = allocate_best_plan(*params, host);
-  stage.workspace = workspace_.get();
-  stage.matrices = std::make_shared<KeptMatrices>();
+  Placement placement{};
+  placement.plan = allocate_best_plan(*params, owner);
+  placement.workspace = workspace_.get();
+  placement.matrices = std::make_shared<KeptMatrices>();
   for (const Query query : kQueries) {
     Section &section = circuits_.front().sections[query];
     if (params->shape().points[query] == 0) continue;
-    if (!stage.plan.resident[query]) {
-      stage.bases[query] = params->host_copy(query, device_, stage.arena());
+    if (!placement.plan.resident[query]) {
+      placement.bases[query] = params->host_copy(query, device_, placement.arena());
       continue;
     }
     if (!section.loaded)
-      params->load_to_device(query, device_, section.memory.get(), stage.arena());
+      params->load_to_device(query, device_, section.memory.get(), placement.arena());
     section.loaded = true;
-    stage.bases[query] = section.memory.get();
+    placement.bases[query] = section.memory.get();
   }
-  return stage_.emplace(stage);
+  return placement_.emplace(placement);
 }
 
 void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
-  circuits_.remove_if([](const Circuit &circuit) { return circuit.owner.expired(); });
+  circuits_.remove_if([](const Circuit &circuit) { return circuit.params.expired(); });
   const auto known = std::find_if(circuits_.begin(), circuits_.end(), [&](const Circuit &circuit) {
     return circuit.id == params->id();
   });
@@ -52,17 +53,17 @@ void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
 
 // Another process may take memory between our asking and our allocating, so a failure means a
 // smaller plan.
-MemoryPlan Residency::allocate_best_plan(const Parameters &params, const Residency *host) {
+Plan Residency::allocate_best_plan(const Parameters &params, const Residency *owner) {
   const Shape &shape = params.shape();
   const Tuning tuning = device_.tuning();
   const size_t least = least_budget(shape, tuning);
   size_t limit = params.policy().limit_bytes;
-  if (host && limit != 0) limit -= std::min(limit - 1, host->held_bytes());
+  if (owner && limit != 0) limit -= std::min(limit - 1, owner->held_bytes());
   for (size_t ceiling = ~size_t(0);;) {
     const size_t available = device_.free_bytes() + held_bytes();
     const size_t budget = std::min(ceiling, choose_budget(shape, available, limit, tuning));
-    const MemoryPlan plan = plan_memory(shape, budget, tuning);
-    if (host && plan.streams_bases()) throw Error(G16_ERROR_MEMORY, "no room for a guest");
+    const Plan plan = plan_memory(shape, budget, tuning);
+    if (owner && plan.streams_bases()) throw Error(G16_ERROR_MEMORY, "no room for a preemptor");
     try {
       allocate(plan, budget);
       return plan;
@@ -78,7 +79,7 @@ MemoryPlan Residency::allocate_best_plan(const Parameters &params, const Residen
   }
 }
 
-void Residency::allocate(const MemoryPlan &plan, size_t budget) {
+void Residency::allocate(const Plan &plan, size_t budget) {
   Circuit &circuit = circuits_.front();
   size_t missing = 0;
   for (const Query query : kQueries) {
@@ -112,7 +113,7 @@ void Residency::allocate(const MemoryPlan &plan, size_t budget) {
 
 double Residency::release_after(double idle_seconds) {
   const auto is_due = [&](const Circuit &circuit) {
-    return circuit.owner.expired() || circuit.idle_seconds <= idle_seconds;
+    return circuit.params.expired() || circuit.idle_seconds <= idle_seconds;
   };
   double next = INFINITY;
   for (auto circuit = circuits_.begin(); circuit != circuits_.end();) {
@@ -127,7 +128,7 @@ double Residency::release_after(double idle_seconds) {
 }
 
 void Residency::release_workspace() {
-  stage_.reset();
+  placement_.reset();
   workspace_.reset();
   workspace_bytes_ = 0;
 }

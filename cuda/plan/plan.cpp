@@ -1,11 +1,11 @@
-#include "prover/memory_plan.hpp"
+#include "plan/plan.hpp"
 
 #include <algorithm>
 
 #include "algorithms/msm_plan.hpp"
 #include "algorithms/quotient.hpp"
 #include "algorithms/split_values.hpp"
-#include "prover/witness.hpp"
+#include "witness/witness.hpp"
 
 namespace g16 {
 namespace {
@@ -62,9 +62,9 @@ PerQuery<bool> choose_resident(const Shape &shape, size_t room) {
   return best;
 }
 
-MemoryPlan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning) {
+Plan plan_compact(const Shape &shape, size_t budget, const Tuning &tuning) {
   const size_t vector = vector_bytes(shape), least = least_budget(shape, tuning);
-  MemoryPlan plan{};
+  Plan plan{};
   // Resident bases may not squeeze the workspace until its slices are too small to be efficient.
   plan.resident = choose_resident(shape, budget - std::min(budget, least + vector / 16));
   const size_t bases = resident_bytes(shape, plan.resident);
@@ -114,8 +114,8 @@ size_t least_budget(const Shape &shape, const Tuning &tuning) {
          std::max(Quotient::least_scratch(shape.log_domain()), 2 * tuning.least_scratch);
 }
 
-MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning) {
-  MemoryPlan plan{true, {true, true, true, true, true}, 1, 0, 0};
+Plan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning) {
+  Plan plan{true, {true, true, true, true, true}, 1, 0, 0};
   const SliceSize whole(shape, 1);
   const size_t bases = resident_bytes(shape, plan.resident);
   const size_t vectors = 3 * vector_bytes(shape) + WitnessBuffers::bytes_for(whole.witness_words);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "device/tuning.hpp"
-#include "params/shape.hpp"
+#include "key/shape.hpp"
 
 namespace g16 {
 
-struct MemoryPlan {
+struct Plan {
   // An overlapped workspace is: the witness, a, b, c and then h, scratch. Every base is resident,
   // and the next proof uploads into the first three while this one's sum over h runs.
   //
@@ -40,10 +40,10 @@ size_t count_slices(const Shape &shape, const PerQuery<bool> &resident, size_t r
 size_t least_budget(const Shape &shape, const Tuning &tuning);
 
 // The budget is at least `least_budget`.
-MemoryPlan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning);
+Plan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning);
 
 // What to plan for, given the bytes that are free or already ours, and a limit (0 for none). Leaves
-// headroom for guests and other programs unless the proof needs it. Throws if even that is too
+// headroom for preemptors and other programs unless the proof needs it. Throws if even that is too
 // little.
 size_t choose_budget(const Shape &shape, size_t available, size_t limit, const Tuning &tuning);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "circuit/packed_witness.hpp"
+#include "witness/packed_witness.hpp"
 
 namespace g16 {
 

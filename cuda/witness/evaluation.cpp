@@ -1,4 +1,4 @@
-#include "circuit/evaluation.hpp"
+#include "witness/evaluation.hpp"
 
 namespace g16 {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "prover/station.hpp"
+#include "sharing/shared_device.hpp"
 
 namespace g16 {
 
@@ -13,7 +13,7 @@ class Srs {
   static std::shared_ptr<Srs> open(const std::string &path, const g16_srs_options &options,
                                    bool cache);
 
-  Srs(int backend, std::shared_ptr<Parameters> params, Station &first_station);
+  Srs(int backend, std::shared_ptr<Parameters> params, SharedDevice &first_device);
   ~Srs();
 
   void evict() const;
@@ -26,7 +26,7 @@ class Srs {
 
  private:
   const int backend_;
-  const std::vector<Station *> &stations_;
+  const std::vector<SharedDevice *> &devices_;
   std::shared_ptr<Parameters> params_;
   std::shared_future<void> load_;
 };

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "params/parameters.hpp"
-#include "prover/memory_plan.hpp"
+#include "key/parameters.hpp"
+#include "plan/plan.hpp"
 
 namespace g16 {
 
@@ -14,8 +14,8 @@ struct KeptMatrices {
 };
 
 // A device that is ready for one circuit.
-struct Stage {
-  MemoryPlan plan;
+struct Placement {
+  Plan plan;
   u8 *workspace;
   PerQuery<const u8 *> bases;  // on the device if resident, else on the host
   std::shared_ptr<KeptMatrices> matrices;
@@ -24,19 +24,20 @@ struct Stage {
 };
 
 // What we hold on a device: a workspace, and a cache of several circuits' bases.
-// One thread uses it at a time, and only `stage_for` may run beside a proof.
+// One thread uses it at a time, and only `placement_for` may run beside a proof.
 class Residency {
  public:
   explicit Residency(Device &device) : device_(device) {}
 
   // Null unless the device is still set up for these parameters.
-  const Stage *stage_for(const Parameters &params) const;
+  const Placement *placement_for(const Parameters &params) const;
 
   // Plans from the memory that is free now, evicts what is in the way, and loads what is missing.
-  // A guest's plan leaves the host's memory alone, and is refused if it would have to stream.
-  const Stage &set_up(const std::shared_ptr<Parameters> &params, const Residency *host = nullptr);
+  // A preemptor's plan leaves the owner's memory alone, and is refused if it would have to stream.
+  const Placement &set_up(const std::shared_ptr<Parameters> &params,
+                          const Residency *owner = nullptr);
 
-  bool is_set_up() const { return stage_.has_value(); }
+  bool is_set_up() const { return placement_.has_value(); }
 
   // Frees what was dropped, or may not stay for an idle time this long. Returns the idle time at
   // which to call again, which may be infinite.
@@ -50,7 +51,7 @@ class Residency {
 
   struct Circuit {
     u64 id;
-    std::weak_ptr<Parameters> owner;
+    std::weak_ptr<Parameters> params;
     Shape shape;
     double idle_seconds;
     PerQuery<Section> sections;
@@ -59,15 +60,15 @@ class Residency {
 
   size_t held_bytes() const;
   void bring_to_front(const std::shared_ptr<Parameters> &params);
-  MemoryPlan allocate_best_plan(const Parameters &params, const Residency *host);
-  void allocate(const MemoryPlan &plan, size_t budget);
+  Plan allocate_best_plan(const Parameters &params, const Residency *owner);
+  void allocate(const Plan &plan, size_t budget);
   void release_workspace();
 
   Device &device_;
   std::list<Circuit> circuits_;  // the last used is first
   Block workspace_;
   size_t workspace_bytes_ = 0;
-  std::optional<Stage> stage_;  // of the first circuit
+  std::optional<Placement> placement_;  // of the first circuit
 };
 
 }  // namespace g16

@@ -1,20 +1,20 @@
-#include "prover/batch.hpp"
+#include "prover/job.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
 
-#include "circuit/host_assignment.hpp"
 #include "prover/device_work.hpp"
 #include "support/profiler_range.hpp"
 #include "support/randomness.hpp"
 #include "support/thread_pool.hpp"
+#include "witness/host_assignment.hpp"
 
 namespace g16 {
 namespace {
 
 // The second uploads while the first runs kernels.
-constexpr size_t kWorkersPerStation = 2;
+constexpr size_t kWorkersPerDevice = 2;
 constexpr std::chrono::milliseconds kAskingPeriod{10};
 
 void set_blinding(Fr &scalar, const g16_scalar *given, size_t index, const char *name) {
@@ -23,14 +23,14 @@ void set_blinding(Fr &scalar, const g16_scalar *given, size_t index, const char 
   if (!scalar.is_reduced()) throw Error(G16_ERROR_ASSIGNMENT, name, " is not below the modulus");
 }
 
-std::vector<Station *> choose_stations(const Srs &srs, int gpu, size_t proofs) {
-  if (gpu != -1) return {&Station::at(srs.backend(), gpu)};
-  const std::vector<Station *> &all = Station::all(srs.backend());
-  std::multimap<int, Station *> ranked;
-  for (Station *station : all) ranked.emplace(station->preference(*srs.params()), station);
-  std::vector<Station *> chosen;
-  for (const auto &[preference, station] : ranked) {
-    if (chosen.size() < proofs) chosen.push_back(station);
+std::vector<SharedDevice *> choose_devices(const Srs &srs, int gpu, size_t proofs) {
+  if (gpu != -1) return {&SharedDevice::at(srs.backend(), gpu)};
+  const std::vector<SharedDevice *> &all = SharedDevice::all(srs.backend());
+  std::multimap<int, SharedDevice *> ranked;
+  for (SharedDevice *shared : all) ranked.emplace(shared->preference(*srs.params()), shared);
+  std::vector<SharedDevice *> chosen;
+  for (const auto &[preference, shared] : ranked) {
+    if (chosen.size() < proofs) chosen.push_back(shared);
   }
   return chosen;
 }
@@ -44,39 +44,39 @@ void as_part_of_batch(const std::string &label, const std::function<void()> &wor
   }
 }
 
-void prove_assignments(Turn &turn, const std::vector<ProofTask *> &tasks,
+void prove_assignments(Lease &lease, const std::vector<Partition *> &tasks,
                        const std::vector<Slice> &slices) {
-  *turn.stage().matrices = {};
-  turn.stage().plan.overlapped ? prove_overlapped(turn, *tasks.front())
-                               : prove_compact(turn, tasks, slices);
+  *lease.placement().matrices = {};
+  lease.placement().plan.overlapped ? prove_overlapped(lease, *tasks.front())
+                                    : prove_compact(lease, tasks, slices);
 }
 
-void prove_together(Turn &turn, const std::vector<ProofTask *> &tasks,
+void prove_together(Lease &lease, const std::vector<Partition *> &tasks,
                     const std::vector<Slice> &slices) {
-  ProofTask &first = *tasks.front();
-  if (!first.packed) return prove_assignments(turn, tasks, slices);
+  Partition &first = *tasks.front();
+  if (!first.packed) return prove_assignments(lease, tasks, slices);
   as_part_of_batch(first.label, [&] {
-    if (prove_packed(turn, first)) return;
+    if (prove_packed(lease, first)) return;
     const HostAssignment evaluated(*first.circuit, *first.packed);
-    ProofTask unpacked{{evaluated.assignment(), turn.shape()}, first.proof, ""};
-    prove_assignments(turn, {&unpacked}, slices);
+    Partition unpacked{{evaluated.assignment(), lease.shape()}, first.proof, ""};
+    prove_assignments(lease, {&unpacked}, slices);
   });
 }
 
-// One station's part of a batch.
+// One device's part of a batch.
 class Share {
  public:
-  explicit Share(Station &station) : station_(station), visit_(station) {}
+  explicit Share(SharedDevice &shared) : shared_(shared), visit_(shared) {}
 
-  void add(ProofTask &task) { waiting_.push_back(&task); }
+  void add(Partition &task) { waiting_.push_back(&task); }
 
   // Several workers may do this at once.
   void prove(Caller &caller) {
     while (has_waiting()) {
       const Stopwatch waited;
-      Turn::take(
-          station_, caller, [&] { return has_waiting(); },
-          [&](Turn &turn) { prove_next(turn, waited.seconds()); });
+      Lease::take(
+          shared_, caller, [&] { return has_waiting(); },
+          [&](Lease &lease) { prove_next(lease, waited.seconds()); });
     }
   }
 
@@ -87,9 +87,9 @@ class Share {
   }
 
   // The next task, and those after it that can share its streaming.
-  std::vector<ProofTask *> take(const MemoryPlan &plan, std::vector<Slice> &slices) {
+  std::vector<Partition *> take(const Plan &plan, std::vector<Slice> &slices) {
     const std::lock_guard lock(mutex_);
-    std::vector<ProofTask *> tasks;
+    std::vector<Partition *> tasks;
     if (waiting_.empty()) return tasks;
     slices = waiting_.front()->witness.slices(plan.slices);
     do {
@@ -100,16 +100,16 @@ class Share {
     return tasks;
   }
 
-  void prove_next(Turn &turn, double waited_seconds) {
+  void prove_next(Lease &lease, double waited_seconds) {
     std::vector<Slice> slices;
-    const std::vector<ProofTask *> tasks = take(turn.stage().plan, slices);
+    const std::vector<Partition *> tasks = take(lease.placement().plan, slices);
     if (tasks.empty()) return;
-    for (ProofTask *task : tasks) {
+    for (Partition *task : tasks) {
       task->proof.timings.wait = waited_seconds;
-      task->proof.timings.device = station_.index();
+      task->proof.timings.device = shared_.index();
     }
     try {
-      prove_together(turn, tasks, slices);
+      prove_together(lease, tasks, slices);
     } catch (...) {
       const std::lock_guard lock(mutex_);
       for (auto task = tasks.rbegin(); task != tasks.rend() && !(*task)->summed; ++task) {
@@ -120,17 +120,18 @@ class Share {
     }
   }
 
-  Station &station_;
-  Station::Visit visit_;
+  SharedDevice &shared_;
+  SharedDevice::Visit visit_;
   std::mutex mutex_;
-  std::deque<ProofTask *> waiting_;
+  std::deque<Partition *> waiting_;
 };
 
 // On threads of our own, which leaves the caller's current GPU alone.
-void run_on(const std::vector<Station *> &stations, std::vector<std::optional<ProofTask>> &tasks,
-            Caller &caller, const g16_start_options &options) {
+void run_on(const std::vector<SharedDevice *> &devices,
+            std::vector<std::optional<Partition>> &tasks, Caller &caller,
+            const g16_start_options &options) {
   std::deque<Share> shares;
-  for (Station *station : stations) shares.emplace_back(*station);
+  for (SharedDevice *shared : devices) shares.emplace_back(*shared);
   for (size_t index = 0; index < tasks.size(); index++) {
     shares[index % shares.size()].add(*tasks[index]);
   }
@@ -145,7 +146,7 @@ void run_on(const std::vector<Station *> &stations, std::vector<std::optional<Pr
   };
   std::vector<std::future<void>> workers;
   stop_on_failure([&] {
-    while (workers.size() < std::min(tasks.size(), kWorkersPerStation * shares.size())) {
+    while (workers.size() < std::min(tasks.size(), kWorkersPerDevice * shares.size())) {
       Share *share = &shares[workers.size() % shares.size()];
       workers.push_back(std::async(std::launch::async,
                                    [&, share] { stop_on_failure([&] { share->prove(caller); }); }));
@@ -162,9 +163,9 @@ void run_on(const std::vector<Station *> &stations, std::vector<std::optional<Pr
 
 }  // namespace
 
-Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
+Job::Job(std::shared_ptr<Srs> srs, const Request &request)
     : srs_(std::move(srs)), proofs_(request.count) {
-  std::vector<std::optional<ProofTask>> tasks(request.count);
+  std::vector<std::optional<Partition>> tasks(request.count);
   const Shape &shape = srs_->params()->shape();
   if (request.circuit) request.circuit->require_fit(shape);
   parallel_for(request.count, [&](size_t index) {
@@ -175,22 +176,21 @@ Batch::Batch(std::shared_ptr<Srs> srs, const Request &request)
       set_blinding(proof.r, request.r, index, "r");
       set_blinding(proof.s, request.s, index, "s");
       if (const Constraints *circuit = request.circuit) {
-        tasks[index].emplace(ProofTask{{*circuit, shape},
+        tasks[index].emplace(Partition{{*circuit, shape},
                                        proof,
                                        label,
                                        circuit,
                                        PackedWitness(request.witnesses[index], *circuit)});
       } else {
-        tasks[index].emplace(ProofTask{{request.assignments[index], shape}, proof, label});
+        tasks[index].emplace(Partition{{request.assignments[index], shape}, proof, label});
       }
     });
   });
   Caller caller(srs_->params(), request.mutex, request.options.urgent);
-  run_on(choose_stations(*srs_, request.options.gpu, request.count), tasks, caller,
-         request.options);
+  run_on(choose_devices(*srs_, request.options.gpu, request.count), tasks, caller, request.options);
 }
 
-void Batch::finish(g16_proof *proofs, g16_timings *timings) try {
+void Job::finish(g16_proof *proofs, g16_timings *timings) try {
   std::vector<g16_proof> made(proofs_.size());
   parallel_for(proofs_.size(), [&](size_t index) {
     const ProfilerRange range("finish");

@@ -4,7 +4,7 @@
 #include <future>
 #include <utility>
 
-#include "prover/station.hpp"
+#include "sharing/shared_device.hpp"
 
 namespace g16 {
 
@@ -14,25 +14,25 @@ struct Caller {
       : params(std::move(its_params)), mutex(mutex_or_null), urgent(is_urgent) {}
 
   const std::shared_ptr<Parameters> params;
-  SharedTurn mutex;
+  JointLock mutex;
   const bool urgent;
   std::atomic<bool> stopping{false};
 };
 
-// A station that is set up for the caller's circuit, and that may be uploaded to.
+// A device that is set up for the caller's circuit, and that may be uploaded to.
 //
-// Before each kernel and during each wait, a turn ends with G16_ERROR_CANCELLED if the caller is
-// stopping. There it also pauses for guests, and gives way to an urgent proof that cannot be one.
-class Turn final : QueueHolder {
+// Before each kernel and during each wait, a lease ends with G16_ERROR_CANCELLED if the caller is
+// stopping. There it also pauses for preemptors, and gives way to an urgent proof that is not one.
+class Lease final : QueueHolder {
  public:
-  // Calls `work` with a turn, unless it is no longer wanted by then. Work that gave way is called
+  // Calls `work` with a lease, unless it is no longer wanted by then. Work that gave way is called
   // again later, and must then start afresh.
-  static void take(Station &station, Caller &caller, const std::function<bool()> &is_wanted,
-                   const std::function<void(Turn &)> &work);
+  static void take(SharedDevice &shared, Caller &caller, const std::function<bool()> &is_wanted,
+                   const std::function<void(Lease &)> &work);
 
-  Device &device() const { return station_.device(); }
+  Device &device() const { return shared_.device(); }
   const Shape &shape() const { return caller_.params->shape(); }
-  const Stage &stage() const { return stage_; }
+  const Placement &placement() const { return placement_; }
 
   // Needed before the first kernel. Takes the caller's mutex and the queue.
   void enter_kernels();
@@ -52,24 +52,24 @@ class Turn final : QueueHolder {
  private:
   struct GaveWay {};
 
-  Turn(Station &station, Caller &caller) : station_(station), caller_(caller) {}
-  ~Turn();
+  Lease(SharedDevice &shared, Caller &caller) : shared_(shared), caller_(caller) {}
+  ~Lease();
 
-  bool enter_as_guest();
-  bool enter_as_host(u64 tried_host, const std::function<bool()> &is_wanted);
+  bool enter_as_preemptor();
+  bool enter_as_owner(u64 tried_owner, const std::function<bool()> &is_wanted);
 
   void check() const;
   void before_kernel() override;
   void take_queue();
   void free_queue();
 
-  Station &station_;
+  SharedDevice &shared_;
   Caller &caller_;
-  Stage stage_{};
-  bool is_guest_ = false;
-  std::atomic<int> *urgency_ = nullptr;  // the station's count that this turn is in
+  Placement placement_{};
+  bool is_preemptor_ = false;
+  std::atomic<int> *urgency_ = nullptr;  // the device's count that this lease is in
   std::unique_lock<Turnstile> inbox_;
-  std::unique_lock<SharedTurn> callers_mutex_;
+  std::unique_lock<JointLock> callers_mutex_;
   std::unique_lock<Turnstile> workspace_, queue_;
   double waited_ = 0, last_pause_ = 0;
   Stopwatch since_pause_;

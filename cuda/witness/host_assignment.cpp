@@ -1,7 +1,7 @@
-#include "circuit/host_assignment.hpp"
+#include "witness/host_assignment.hpp"
 
-#include "circuit/evaluation.hpp"
 #include "device/backend.hpp"
+#include "witness/evaluation.hpp"
 
 namespace g16 {
 namespace {
@@ -13,7 +13,7 @@ const g16_scalar *as_scalars(const Fr *values) {
 }  // namespace
 
 HostAssignment::HostAssignment(const Constraints &circuit, const PackedWitness &witness) {
-  // A device of our own needs no turn at the CPU's station.
+  // A device of our own needs no lease of the shared one.
   const std::unique_ptr<Device> cpu = cpu_backend().open(0);
   const Shape &shape = circuit.shape();
   const size_t rows = circuit.rows(), positions = shape.witness_words() * 64;

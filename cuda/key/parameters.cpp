@@ -1,4 +1,4 @@
-#include "params/parameters.hpp"
+#include "key/parameters.hpp"
 
 #include "support/process.hpp"
 #include "support/profiler_range.hpp"

@@ -2,18 +2,18 @@
 
 #include <future>
 
-#include "prover/station.hpp"
+#include "sharing/shared_device.hpp"
 
 namespace g16 {
 
-// A place on a station for work other than proving: memory that is wiped before it is freed, and
+// A place on a device for work other than proving: memory that is wiped before it is freed, and
 // turns at the queue. No lock is held between steps, so proofs go on meanwhile.
 class Workshop {
  public:
   using Step = std::function<void(Device &)>;
 
   // Throws G16_ERROR_MEMORY, with the bytes needed and free. A limit of 0 is none.
-  Workshop(Station &station, size_t bytes, size_t limit_bytes);
+  Workshop(SharedDevice &shared, size_t bytes, size_t limit_bytes);
   ~Workshop();
 
   Arena arena() const { return {memory_.get(), bytes_}; }
@@ -24,7 +24,7 @@ class Workshop {
   void run(Step step) { begin(std::move(step)).get(); }
 
  private:
-  Station &station_;
+  SharedDevice &shared_;
   const size_t bytes_;
   Block memory_;
 };

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "device/device.hpp"
-#include "params/params_file.hpp"
+#include "key/params_file.hpp"
 
 namespace g16 {
 

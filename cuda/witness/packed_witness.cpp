@@ -1,4 +1,4 @@
-#include "circuit/packed_witness.hpp"
+#include "witness/packed_witness.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
-#include "prover/workshop.hpp"
+#include "sharing/workshop.hpp"
 
 namespace g16 {
 
-Workshop::Workshop(Station &station, size_t bytes, size_t limit_bytes)
-    : station_(station), bytes_(bytes) {
+Workshop::Workshop(SharedDevice &shared, size_t bytes, size_t limit_bytes)
+    : shared_(shared), bytes_(bytes) {
   const auto refusal = [](size_t needed, const auto &...parts) {
     return Error(G16_ERROR_MEMORY, "this call needs ", needed, " bytes of device memory, and ",
                  parts...);
@@ -35,9 +35,9 @@ Workshop::~Workshop() {
 
 std::future<void> Workshop::begin(Step step) {
   return std::async(std::launch::async, [this, step = std::move(step)] {
-    const Station::Visit visit(station_);
-    const Station::QueueTurn turn(station_);
-    step(station_.device());
+    const SharedDevice::Visit visit(shared_);
+    const SharedDevice::QueueLock lock(shared_);
+    step(shared_.device());
   });
 }
 

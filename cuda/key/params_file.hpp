@@ -5,7 +5,7 @@
 #include <string>
 
 #include "curve/encoding.hpp"
-#include "params/shape.hpp"
+#include "key/shape.hpp"
 #include "support/error.hpp"
 
 namespace g16 {

@@ -1,4 +1,4 @@
-#include "params/params_file.hpp"
+#include "key/params_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "prover/params_check.hpp"
+#include "setup/params_check.hpp"
 
-#include "prover/workshop.hpp"
+#include "sharing/workshop.hpp"
 
 namespace g16 {
 namespace {
@@ -8,11 +8,11 @@ namespace {
 // Checks each piece of the file while the caller observes the one before.
 class Checker {
  public:
-  Checker(const ParamsFile &file, Station &station, const CheckRequest &request)
+  Checker(const ParamsFile &file, SharedDevice &shared, const CheckRequest &request)
       : file_(file),
         request_(request),
         piece_bytes_(round_up(lesser(request.piece_bytes, file.size()), sizeof(Affine<Fp2>))),
-        workshop_(station, Arena::footprint(piece_bytes_) + Arena::footprint(sizeof(DecodeReport)),
+        workshop_(shared, Arena::footprint(piece_bytes_) + Arena::footprint(sizeof(DecodeReport)),
                   0) {
     workshop_.run([&](Device &device) {
       filling_ = device.allocate_host(piece_bytes_);
@@ -84,8 +84,8 @@ class Checker {
 
 }  // namespace
 
-void check_params(const ParamsFile &file, Station &station, const CheckRequest &request) {
-  Checker(file, station, request).check_file();
+void check_params(const ParamsFile &file, SharedDevice &shared, const CheckRequest &request) {
+  Checker(file, shared, request).check_file();
 }
 
 }  // namespace g16

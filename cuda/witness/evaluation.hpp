@@ -2,7 +2,7 @@
 // Everything but `require_satisfied` only queues its work, and what it reads must stay until then.
 #pragma once
 
-#include "circuit/packed_witness.hpp"
+#include "witness/packed_witness.hpp"
 
 namespace g16 {
 

@@ -2,12 +2,12 @@
 
 #include "circuit/constraints.hpp"
 #include "prover/pending_proof.hpp"
-#include "prover/srs.hpp"
+#include "sharing/srs.hpp"
 
 namespace g16 {
 
 // The proofs of one call, between start and finish.
-class Batch {
+class Job {
  public:
   struct Request {
     const g16_assignment *assignments;  // or else a circuit and its witnesses
@@ -20,7 +20,7 @@ class Batch {
   };
 
   // Checks the whole request, then does the devices' part. Nothing of the request is kept.
-  Batch(std::shared_ptr<Srs> srs, const Request &request);
+  Job(std::shared_ptr<Srs> srs, const Request &request);
 
   // Writes nothing unless every proof is good. `timings` may be null.
   void finish(g16_proof *proofs, g16_timings *timings);

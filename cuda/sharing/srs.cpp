@@ -1,9 +1,9 @@
-#include "prover/srs.hpp"
+#include "sharing/srs.hpp"
 
 #include <thread>
 #include <utility>
 
-#include "prover/turn.hpp"
+#include "sharing/lease.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
 
@@ -30,19 +30,19 @@ MemoryPolicy policy_of(const g16_srs_options &options) {
           options.idle_seconds != 0 ? options.idle_seconds : settings::idle_seconds()};
 }
 
-void load_in_background(std::shared_ptr<Parameters> params, Station &station,
+void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared,
                         std::promise<void> done) {
   const BackgroundWork work;
-  const Station::Visit visit(station);
+  const SharedDevice::Visit visit(shared);
   try {
     Caller caller(params, nullptr, false);
-    Turn::take(station, caller, [] { return true; }, [](Turn &) {});
+    Lease::take(shared, caller, [] { return true; }, [](Lease &) {});
     done.set_value();
   } catch (...) {
     // A proof would meet the same fault when it tries the load again.
     done.set_exception(std::current_exception());
   }
-  params.reset();  // before the visit ends, so that the station sees if they were dropped
+  params.reset();  // before the visit ends, so that the shared sees if they were dropped
 }
 
 }  // namespace
@@ -51,28 +51,28 @@ std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &o
                                bool cache) {
   const int backend = settings::backend(options.backend);
   auto params = std::make_shared<Parameters>(path, policy_of(options));
-  Station &station = Station::at(backend, options.gpu);
-  if (!cache) return std::make_shared<Srs>(backend, std::move(params), station);
+  SharedDevice &shared = SharedDevice::at(backend, options.gpu);
+  if (!cache) return std::make_shared<Srs>(backend, std::move(params), shared);
 
   const std::lock_guard lock(the_cache().mutex);
   std::shared_ptr<Srs> &cached = the_cache().by_path_and_backend[{path, backend}];
   if (!cached || !cached->params_->file().is_same_as(params->file())) {
-    cached = std::make_shared<Srs>(backend, std::move(params), station);
+    cached = std::make_shared<Srs>(backend, std::move(params), shared);
   }
   return cached;
 }
 
-Srs::Srs(int backend, std::shared_ptr<Parameters> params, Station &first_station)
-    : backend_(backend), stations_(Station::all(backend)), params_(std::move(params)) {
+Srs::Srs(int backend, std::shared_ptr<Parameters> params, SharedDevice &first_device)
+    : backend_(backend), devices_(SharedDevice::all(backend)), params_(std::move(params)) {
   std::promise<void> done;
   load_ = done.get_future();
-  std::thread(load_in_background, params_, std::ref(first_station), std::move(done)).detach();
+  std::thread(load_in_background, params_, std::ref(first_device), std::move(done)).detach();
 }
 
 Srs::~Srs() {
   params_->abandon();
   params_.reset();
-  for (Station *station : stations_) station->tidy();
+  for (SharedDevice *shared : devices_) shared->tidy();
 }
 
 void Srs::evict() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "params/params_file.hpp"
-#include "prover/station.hpp"
+#include "key/params_file.hpp"
+#include "sharing/shared_device.hpp"
 
 namespace g16 {
 
@@ -13,6 +13,6 @@ struct CheckRequest {
 };
 
 // Reads the file once, a piece at a time, and throws at the first bad point.
-void check_params(const ParamsFile &file, Station &station, const CheckRequest &request);
+void check_params(const ParamsFile &file, SharedDevice &shared, const CheckRequest &request);
 
 }  // namespace g16

@@ -1,0 +1,135 @@
+#include "sharing/lease.hpp"
+
+#include <cmath>
+#include <thread>
+
+#include "support/profiler_range.hpp"
+
+namespace g16 {
+namespace {
+
+// After a pause the owner runs for as long again, up to this, so that preemptors cannot starve it.
+constexpr double kMostSecondsOwed = 0.05;
+
+}  // namespace
+
+void Lease::take(SharedDevice &shared, Caller &caller, const std::function<bool()> &is_wanted,
+                 const std::function<void(Lease &)> &work) {
+  for (u64 tried_owner = 0; is_wanted();) {
+    try {
+      Lease lease(shared, caller);
+      const u64 owner = shared.owner_to_preempt(*caller.params, caller.urgent);
+      if (owner != 0 && owner != tried_owner) {
+        if (lease.enter_as_preemptor()) return work(lease);
+        tried_owner = owner;
+      } else if (lease.enter_as_owner(tried_owner, is_wanted)) {
+        return work(lease);
+      }
+    } catch (const GaveWay &) {
+    }
+  }
+}
+
+Lease::~Lease() {
+  if (queue_) shared_.settle_after_exception();
+  free_queue();
+  if (urgency_) --*urgency_;
+}
+
+bool Lease::enter_as_preemptor() {
+  is_preemptor_ = true;
+  if (caller_.urgent) ++*(urgency_ = &shared_.urgent_preemptors_);
+  take_queue();
+  if (!shared_.owner_to_preempt(*caller_.params, caller_.urgent)) return false;
+  try {
+    const Placement *ready = shared_.preemptors_.placement_for(*caller_.params);
+    placement_ = ready ? *ready : shared_.preemptors_.set_up(caller_.params, &shared_.residency_);
+  } catch (const Error &error) {
+    if (error.code() != G16_ERROR_MEMORY) throw;
+    return false;
+  }
+  return true;
+}
+
+bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_wanted) {
+  if (caller_.urgent) ++*(urgency_ = &shared_.urgent_owners_);
+  if (!caller_.urgent && shared_.urgent_owners_ > 0) std::this_thread::sleep_for(kPollPeriod);
+  check();
+  inbox_ = acquire(shared_.inbox_, [&] {
+    check();
+    // A large circuit may have come before this one in the line.
+    const u64 owner = shared_.owner_to_preempt(*caller_.params, caller_.urgent);
+    if (owner != 0 && owner != tried_owner) throw GaveWay{};
+  });
+  check();
+  if (!is_wanted()) return false;
+  if (const Placement *ready = shared_.residency_.placement_for(*caller_.params)) {
+    placement_ = *ready;
+    return true;
+  }
+
+  caller_.params->throw_if_abandoned();
+  workspace_ = acquire(shared_.workspace_, [&] { check(); });
+  take_queue();
+  shared_.become_owner(caller_.params);
+  shared_.preemptors_.release_after(
+      INFINITY);  // so that the plan does not depend on past preemptors
+  placement_ = shared_.residency_.set_up(caller_.params);
+  device().report_profile();
+  free_queue();
+  workspace_ = {};
+  return true;
+}
+
+void Lease::enter_kernels() {
+  if (queue_) return;
+  const Stopwatch stopwatch;
+  callers_mutex_ = acquire(caller_.mutex, [&] { check(); });
+  workspace_ = acquire(shared_.workspace_, [&] { check(); });
+  take_queue();
+  waited_ += stopwatch.seconds();
+}
+
+void Lease::await(std::future<void> &upload) {
+  if (!upload.valid()) return;
+  while (upload.wait_for(kPollPeriod) != std::future_status::ready) before_kernel();
+  upload.get();
+}
+
+double Lease::seconds_for(const char *name, const std::function<void()> &work) {
+  const ProfilerRange range(name);
+  const double waited_before = waited_, seconds = device().seconds_for(work);
+  return std::max(seconds - (waited_ - waited_before), 0.0);
+}
+
+void Lease::check() const {
+  if (caller_.stopping) throw cancellation();
+  if (!is_preemptor_ && !caller_.urgent && shared_.urgent_owners_ > 0) throw GaveWay{};
+}
+
+void Lease::before_kernel() {
+  check();
+  if (is_preemptor_ || !queue_ || shared_.queue_.line_length() == 1) return;
+  const bool is_owed = since_pause_.seconds() < std::min(last_pause_, kMostSecondsOwed);
+  if ((caller_.urgent || is_owed) && shared_.urgent_preemptors_ == 0) return;
+
+  device().wait();
+  const ProfilerRange range("paused");
+  const Stopwatch pause;
+  free_queue();
+  take_queue();
+  waited_ += last_pause_ = pause.seconds();
+  since_pause_ = {};
+}
+
+void Lease::take_queue() {
+  queue_ = acquire(shared_.queue_, [&] { check(); });
+  device().set_holder(this);
+}
+
+void Lease::free_queue() {
+  if (queue_) device().set_holder(nullptr);
+  queue_ = {};
+}
+
+}  // namespace g16
