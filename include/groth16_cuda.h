@@ -16,7 +16,7 @@ extern "C" {
 #endif
 
 /* Grows when something is added. Nothing is ever removed or changed. */
-#define G16_ABI_VERSION 1
+#define G16_ABI_VERSION 2
 
 /* ---- Values ---- */
 
@@ -314,6 +314,36 @@ typedef struct {
  * from the operating system, and wipes them afterwards. A variable that is in no constraint, or
  * whose terms cancel, gives G16_ERROR_CIRCUIT. On error, discard what was written. */
 g16_error g16_setup(void *circuit, const g16_setup_options *options);
+
+/* ---- Plans: since version 2 ---- */
+
+typedef struct {
+  int backend;
+  int gpu;               /* an index; -1 is the first */
+  uint64_t free_bytes;   /* on the device; 0 supposes that no other program uses it */
+  uint64_t memory_limit; /* as in g16_srs_options */
+  void *circuit;         /* null for a job of assignments */
+  uint64_t other_count;  /* the most that one of the circuit's witnesses has */
+  uint64_t reserved[8];  /* must be zero */
+} g16_plan_options;
+
+/* The host's bytes are the library's own: not the caller's arrays, nor the CUDA runtime's memory,
+ * nor up to 60 MiB of staging for each GPU. */
+typedef struct {
+  uint64_t device_bytes;
+  uint64_t host_key_bytes;  /* copies of bases that stream, which all devices share */
+  uint64_t host_work_bytes; /* for each device; on the CPU back end, device_bytes are here too */
+  uint64_t upload_bytes;    /* about what one proof on its own copies to the device */
+  uint64_t shared_upload_bytes; /* of those, what the proofs of one call send only once */
+  bool evaluates_on_host;       /* because the device has no room to evaluate the circuit */
+  uint64_t reserved[8];
+} g16_plan;
+
+/* Tells what a job over parameters of these sizes will take, however many proofs it has. It
+ * allocates nothing and creates no context. G16_ERROR_MEMORY says how much more the device needs.
+ * Null options are all zeros. */
+g16_error g16_plan_job(const g16_params_info *params, const g16_plan_options *options,
+                       g16_plan *plan);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@ import numbers
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit, as_circuit
@@ -26,6 +26,7 @@ from pysupraseal._verifier import VerifyingKey, invalid_partitions
 from pysupraseal.errors import ArgumentError, ClosedError, VerificationError
 
 Result = TypeVar("Result")
+Outcome: TypeAlias = Proof | VerificationError
 
 _POLL_SECONDS = 0.1  # how soon a wait notices Ctrl-C
 
@@ -171,6 +172,16 @@ class Prover(Closing):
         mutex: GpuMutex | None = None,
     ) -> PendingProof[list[Proof]]:
         """As `start`, for `prove_batch`."""
+        handle, finish = self._begin(assignments, r, s, mutex)
+        return PendingProof(handle, lambda: _all_verified(finish()))
+
+    def _begin(
+        self,
+        assignments: Iterable[Assignment | Witness],
+        r: Iterable[int] | None,
+        s: Iterable[int] | None,
+        mutex: GpuMutex | None,
+    ) -> tuple[handles.Pending, Callable[[], list[Outcome]]]:
         self._home.require()  # before a circuit's lock, or pinned memory that a child lacks
         batch = _as_batch(assignments)
         blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
@@ -191,15 +202,28 @@ class Prover(Closing):
             packed = tuple(map(self._circuit._fit, witnesses))
             statements = [each.public_inputs for each in packed] if self._key else []
             handle = self._srs.start_witnesses(self._circuit._owner(), packed, *options)
-        return PendingProof(handle, partial(_finish, handle, self._params, self._key, statements))
+        return handle, partial(_finish, handle, self._params, self._key, statements)
 
-    def _for_call(
-        self, target: Target, circuit: Circuit | None, urgent: bool, poll: Callable[[], None]
-    ) -> Self:
-        """The same parameters, on any device of their back end. `poll` cancels by raising."""
-        view = copy.copy(self)
-        view._target, view._circuit, view._urgent, view._poll = target, circuit, urgent, poll
-        return view
+
+class ProverView(Prover):
+    """Another prover's parameters, on any device of their back end. `poll` cancels by raising."""
+
+    def __init__(
+        self,
+        prover: Prover,
+        target: Target,
+        circuit: Circuit | None,
+        urgent: bool,
+        poll: Callable[[], None],
+    ) -> None:
+        vars(self).update(vars(prover))
+        self._target, self._circuit, self._urgent, self._poll = target, circuit, urgent, poll
+
+    def start_each(
+        self, assignments: Iterable[Assignment | Witness], mutex: GpuMutex
+    ) -> PendingProof[list[Outcome]]:
+        """As `start_batch`, but a proof that does not verify spoils no other."""
+        return PendingProof(*self._begin(assignments, None, None, mutex))
 
 
 def idle_option(seconds: float | None) -> float:
@@ -244,16 +268,24 @@ def _mutex_handle(mutex: GpuMutex | None) -> handles.Mutex | None:
 
 def _finish(
     handle: handles.Pending, params: Params, key: VerifyingKey | None, statements: list[list[int]]
-) -> list[Proof]:
+) -> list[Outcome]:
     results = handle.finish()
     try:
         proofs = [Proof._from_abi(raw, Timings(**timings)) for raw, timings in results]
     except ValueError as error:
         raise VerificationError(f"a point of the proof {error}") from None
-    if key and (failed := invalid_partitions(key, proofs, statements)):
-        which = "the proof" if len(proofs) == 1 else f"in this batch, proof {failed[0]}"
-        raise VerificationError(
+    outcomes: list[Outcome] = list(proofs)
+    for index in invalid_partitions(key, proofs, statements) if key else ():
+        which = "the proof" if len(proofs) == 1 else f"in this batch, proof {index}"
+        outcomes[index] = VerificationError(
             f"{which} does not verify: the assignment does not satisfy the circuit of "
             f"{params.path}, or the device made an error"
         )
-    return proofs
+    return outcomes
+
+
+def _all_verified(outcomes: list[Outcome]) -> list[Proof]:
+    for outcome in outcomes:
+        if isinstance(outcome, VerificationError):
+            raise copy.copy(outcome)  # the list would tie it to its own traceback
+    return [outcome for outcome in outcomes if isinstance(outcome, Proof)]

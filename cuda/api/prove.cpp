@@ -30,11 +30,11 @@ Job::Request request_for(const g16_assignment *assignments, size_t count) {
 }
 
 template <class Start>
-g16_error start_into(void **pending, const Start &start_batch) {
+g16_error start_into(void **pending, const Start &start_job) {
   if (pending) *pending = nullptr;
   return guarded([&] {
     required(pending, "the place for the handle");
-    *pending = Handles<Job>::table().add(start_batch());
+    *pending = Handles<Job>::table().add(start_job());
   });
 }
 
@@ -99,8 +99,8 @@ g16_error g16_start_witnesses(void *circuit, const g16_witness *witnesses, size_
 
 g16_error g16_finalize_timed(void *pending, g16_proof *proofs, g16_timings *timings) {
   return guarded([&] {
-    const auto batch = Handles<Job>::table().remove(pending, kPending);
-    batch->finish(required(proofs, "the place for the proofs"), timings);
+    const auto job = Handles<Job>::table().remove(pending, kPending);
+    job->finish(required(proofs, "the place for the proofs"), timings);
   });
 }
 

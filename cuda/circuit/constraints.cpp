@@ -42,7 +42,7 @@ std::vector<RowBlock> checked_blocks(const g16_constraints &given,
   parallel_for(given.block_count, [&](size_t number) {
     try {
       densities.note_terms(made[number].emplace(given.blocks[number], number, first_rows[number],
-                                                given.input_count + given.aux_count));
+                                                given.input_count, given.aux_count));
     } catch (const Error &error) {
       faults[number] = error;
     }

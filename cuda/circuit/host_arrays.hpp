@@ -7,6 +7,13 @@
 
 namespace g16 {
 
+struct Range {
+  size_t begin, end;
+
+  size_t size() const { return end - begin; }
+  bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
+};
+
 // Throws `code` unless there could be `count` values of T at `start`.
 template <class T, class... Name>
 void require_array(int code, const T *start, size_t count, const Name &...name) {
@@ -39,11 +46,13 @@ class ArrayBundle {
   // Without a target it only counts bytes.
   explicit ArrayBundle(u8 *target = nullptr) : target_(target) {}
 
-  // Points `array` at the place where its copy will be.
+  // Points `array` at the place where its copy will be. The first `skipped` bytes are not copied,
+  // and the rest keep their indices.
   template <class T>
-  void relocate(const T *&array, size_t bytes) {
-    pieces_.push_back({static_cast<const u8 *>(static_cast<const void *>(array)), bytes_, bytes});
-    if (target_) array = static_cast<const T *>(static_cast<const void *>(target_ + bytes_));
+  void relocate(const T *&array, size_t bytes, size_t skipped = 0) {
+    const u8 *source = static_cast<const u8 *>(static_cast<const void *>(array));
+    pieces_.push_back({source + skipped, bytes_, bytes});
+    array = reinterpret_cast<const T *>(reinterpret_cast<uintptr_t>(target_) + bytes_ - skipped);
     bytes_ += Arena::footprint(bytes);
   }
 

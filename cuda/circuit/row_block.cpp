@@ -8,7 +8,8 @@ constexpr size_t kMostCount = ~u32(0);
 
 }  // namespace
 
-RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t variables)
+RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t inputs,
+                   size_t aux)
     : number_(number), coefficient_count_(given.coefficient_count) {
   view_.first_row = u32(first_row);
   view_.row_count = u32(given.row_count);
@@ -18,7 +19,7 @@ RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, 
     if (which == kMatrixC) view_.first_whole_chunk_of_c = u32(whole_chunks_.size());
     take_matrix(which, *matrices[which], given.coefficients);
     scan_rows(which);
-    check_terms(which, variables);
+    scan_terms(which, inputs, aux);
   }
   whole_chunks_.shrink_to_fit();
 }
@@ -79,17 +80,27 @@ void RowBlock::scan_rows(Matrix which) {
   }
 }
 
-void RowBlock::check_terms(Matrix which, size_t variables) const {
+// Checks the terms, and widens the window to hold them.
+void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   const MatrixView matrix = view_.matrices[which];
+  const size_t variables = inputs + aux;
+  size_t lowest = variables, highest = 0;  // of the columns in aux
   for (u32 term = 0; term < matrix.term_count; term++) {
-    if (matrix.columns[term] >= variables) {
-      throw refusal_of_term(which, term, "names column ", matrix.columns[term], " of ", variables);
+    const size_t column = matrix.columns[term];
+    if (column >= variables) {
+      throw refusal_of_term(which, term, "names column ", column, " of ", variables);
     }
+    lowest = lesser(lowest, column < inputs ? variables : column);
+    highest = greater(highest, column);
     if (matrix.id(term) >= coefficient_count_) {
       throw refusal_of_term(which, term, "names coefficient ", matrix.id(term), " of ",
                             coefficient_count_);
     }
   }
+  if (lowest == variables) return;
+  const Range words{(lowest - inputs) / 64, (highest - inputs) / 64 + 1};
+  if (window_.size() == 0) window_ = words;
+  window_ = {lesser(window_.begin, words.begin), greater(window_.end, words.end)};
 }
 
 BlockView RowBlock::host_view() const {
@@ -99,12 +110,13 @@ BlockView RowBlock::host_view() const {
   return view;
 }
 
-BlockView RowBlock::relocated(ArrayBundle &bundle) const {
+BlockView RowBlock::relocated(ArrayBundle &bundle, Matrix first) const {
   BlockView view = host_view();
   ScalarArray coefficients = view.matrices[kMatrixA].coefficients;
   bundle.relocate(coefficients.start, coefficient_count_ * sizeof(Fr));
   bundle.relocate(view.whole_chunks, whole_chunks_.size() * sizeof(u32));
-  for (MatrixView &matrix : view.matrices) {
+  for (u32 which = first; which < kMatrixCount; which++) {
+    MatrixView &matrix = view.matrices[which];
     matrix.coefficients = coefficients;
     bundle.relocate(matrix.row_ends, view.row_count * sizeof(u32));
     bundle.relocate(matrix.columns, matrix.term_count * sizeof(u32));
@@ -114,15 +126,15 @@ BlockView RowBlock::relocated(ArrayBundle &bundle) const {
   return view;
 }
 
-size_t RowBlock::device_bytes() const {
+size_t RowBlock::device_bytes(Matrix first) const {
   ArrayBundle counted;
-  relocated(counted);
+  relocated(counted, first);
   return counted.bytes();
 }
 
-BlockView RowBlock::upload(Device &device, Arena &memory) const {
-  ArrayBundle bundle(memory.take<u8>(device_bytes()));
-  const BlockView view = relocated(bundle);
+BlockView RowBlock::upload(Device &device, Arena memory, Matrix first) const {
+  ArrayBundle bundle(memory.take<u8>(device_bytes(first)));
+  const BlockView view = relocated(bundle, first);
   bundle.upload(device);
   return view;
 }

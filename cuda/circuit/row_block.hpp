@@ -8,16 +8,19 @@ namespace g16 {
 class RowBlock {
  public:
   // Throws G16_ERROR_CIRCUIT. `number` is for the message.
-  RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t variables);
+  RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t inputs, size_t aux);
 
   // For the CPU back end, which needs no copy.
   BlockView host_view() const;
 
-  // What `upload` takes of an arena.
-  size_t device_bytes() const;
+  // The run of 64-value words of aux that its terms read.
+  Range window() const { return window_; }
 
-  // Returns when the copy is done, and does not use the queue.
-  BlockView upload(Device &device, Arena &memory) const;
+  // What `upload` takes of an arena.
+  size_t device_bytes(Matrix first = kMatrixA) const;
+
+  // Of the matrices from `first` on. Returns when the copy is done, and does not use the queue.
+  BlockView upload(Device &device, Arena memory, Matrix first = kMatrixA) const;
 
   // An error that names the block, and the row of one of its terms.
   template <class... Parts>
@@ -36,11 +39,12 @@ class RowBlock {
   void check_coefficients(const g16_scalar *coefficients) const;
   void take_matrix(Matrix which, const g16_matrix &given, const g16_scalar *coefficients);
   void scan_rows(Matrix which);
-  void check_terms(Matrix which, size_t variables) const;
-  BlockView relocated(ArrayBundle &bundle) const;
+  void scan_terms(Matrix which, size_t inputs, size_t aux);
+  BlockView relocated(ArrayBundle &bundle, Matrix first) const;
 
   size_t number_, coefficient_count_;
   BlockView view_{};
+  Range window_{};
   std::vector<u32> whole_chunks_;
 };
 

@@ -38,7 +38,8 @@ struct Shape {
   // On a device the witness is one vector in words of 64 values: the inputs, zeros up to a whole
   // word, and aux. Aux's bitmaps then need no shifting.
   size_t input_words() const { return divide_up(inputs, 64); }
-  size_t witness_words() const { return input_words() + divide_up(aux(), 64); }
+  size_t aux_words() const { return divide_up(aux(), 64); }
+  size_t witness_words() const { return input_words() + aux_words(); }
 };
 
 }  // namespace g16

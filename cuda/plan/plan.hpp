@@ -1,4 +1,5 @@
-// What lives where on a device. A plan is a pure function of sizes and a budget.
+// What a job takes of a device and of the host, and where each thing lies in the workspace.
+// A plan is a pure function of sizes and free memory.
 #pragma once
 
 #include "device/tuning.hpp"
@@ -6,45 +7,73 @@
 
 namespace g16 {
 
-struct Plan {
-  // An overlapped workspace is: the witness, a, b, c and then h, scratch. Every base is resident,
-  // and the next proof uploads into the first three while this one's sum over h runs.
-  //
-  // A compact one is two vectors and scratch. Once h has replaced a, all the rest becomes
-  // staging areas and scratch, and what streams passes through them in about `slices` slices.
-  bool overlapped;
-  PerQuery<bool> resident;
-  size_t slices;
-  size_t workspace_bytes;
-  size_t total_bytes;
+// A circuit, and its largest witness. All zeros for assignments, which bring their own a, b and c.
+struct JobSizes {
+  u64 circuit_id;
+  size_t matrix_bytes, matrix_c_bytes, block_bytes;  // all, those of C, and the largest block
+  size_t evaluation_bytes;                           // scratch for any block
+  // A block's window is the run of aux words that its terms read.
+  size_t widest_window, all_windows;
+  size_t others;  // values that are neither 0 nor 1
 
-  bool streams_witness_bases() const {
-    return !(resident[kL] && resident[kA] && resident[kB1] && resident[kB2]);
+  bool has_circuit() const { return circuit_id != 0; }
+
+  // Whether a plan for this job serves the other too.
+  bool covers(const JobSizes &other) const {
+    return circuit_id == other.circuit_id && others >= other.others;
   }
-
-  bool streams_bases() const { return !resident[kH] || streams_witness_bases(); }
 };
 
-// The most that one slice covers.
-struct SliceSize {
-  SliceSize(const Shape &shape, size_t slices);
+// The device memory that may be planned for.
+struct Offer {
+  size_t free_bytes;            // or already ours
+  size_t limit_bytes;           // 0 for none
+  size_t ceiling = ~size_t(0);  // lowered when an allocation has failed
+  bool bases_first = false;     // would rather evaluate on the host than stream a base
+};
 
+// The most that one slice of the sums covers.
+struct SliceSize {
   size_t witness_words;
   PerQuery<size_t> points;
+  size_t packed_bytes;  // of its window of a packed witness
 };
 
-// The fewest whose staging areas leave fair scratch in the room that follows h.
-size_t count_slices(const Shape &shape, const PerQuery<bool> &resident, size_t room,
-                    const Tuning &tuning);
+struct Span {
+  size_t offset, bytes;
+};
 
-size_t least_budget(const Shape &shape, const Tuning &tuning);
+struct Plan {
+  PerQuery<bool> resident;  // the other bases stream, from a copy on the host
+  bool evaluates_on_host;   // a last resort; the rest is then a plan for assignments
+  bool whole_witness;       // or else each block comes with its window
 
-// The budget is at least `least_budget`.
-Plan plan_memory(const Shape &shape, size_t budget, const Tuning &tuning);
+  // The workspace begins with an inbox, which the next proof fills during this one's sum over h.
+  // A circuit's matrices stay there. Otherwise they stream, two blocks at a time.
+  bool overlapped;
+  bool witness_first;  // an assignment's witness is summed while a and b arrive
 
-// What to plan for, given the bytes that are free or already ours, and a limit (0 for none). Leaves
-// headroom for preemptors and other programs unless the proof needs it. Throws if even that is too
-// little.
-size_t choose_budget(const Shape &shape, size_t available, size_t limit, const Tuning &tuning);
+  // c may be where b is, and h is where a or c is. `sums` takes over all that is free once h is
+  // made, and what streams passes through it in about `slices` slices.
+  Span matrices, witness, a, b, c, evaluation, transforms, h, sums;
+  size_t slices;
+  SliceSize slice;
+
+  size_t least_budget, budget;
+  size_t workspace_bytes, device_bytes;
+  size_t host_key_bytes, host_work_bytes;
+  size_t upload_bytes;         // for a proof on its own
+  size_t shared_upload_bytes;  // of those, what proofs that are made together send only once
+
+  bool keeps_c() const { return c.offset != b.offset; }
+  bool streams_bases() const { return host_key_bytes > 0; }
+};
+
+// Leaves headroom for preemptors and other programs, unless the job needs it. Throws
+// G16_ERROR_MEMORY if even that is too little.
+Plan make_plan(const Shape &shape, const JobSizes &job, const Offer &offer, const Tuning &tuning);
+
+// Of a packed witness: its inputs, and these words of aux with up to `others` other values.
+size_t window_bytes(const Shape &shape, size_t words, size_t others);
 
 }  // namespace g16

@@ -4,11 +4,12 @@
 #include <cstring>
 #include <deque>
 
-#include "prover/device_work.hpp"
+#include "prover/prove.hpp"
 #include "support/profiler_range.hpp"
 #include "support/randomness.hpp"
 #include "support/thread_pool.hpp"
 #include "witness/host_assignment.hpp"
+#include "witness/rows.hpp"
 
 namespace g16 {
 namespace {
@@ -35,43 +36,31 @@ std::vector<SharedDevice *> choose_devices(const Srs &srs, int gpu, size_t proof
   return chosen;
 }
 
-// An error is put down to one task.
-void as_part_of_batch(const std::string &label, const std::function<void()> &work) {
-  try {
-    work();
-  } catch (const Error &error) {
-    throw Error(error.code(), label, error.what());
-  }
+// An error is put down to one partition.
+template <class Work>
+auto with_label(const std::string &label, const Work &work) try {
+  return work();
+} catch (const Error &error) {
+  throw Error(error.code(), label, error.what());
 }
 
-void prove_assignments(Lease &lease, const std::vector<Partition *> &tasks,
-                       const std::vector<Slice> &slices) {
-  *lease.placement().matrices = {};
-  lease.placement().plan.overlapped ? prove_overlapped(lease, *tasks.front())
-                                    : prove_compact(lease, tasks, slices);
+void prove_evaluated_on_host(Lease &lease, Partition &partition, const std::vector<Slice> &slices) {
+  const std::string &label = partition.witness.label();
+  const HostAssignment evaluated =
+      with_label(label, [&] { return HostAssignment(*partition.witness.packed()); });
+  Partition unpacked{{evaluated.assignment(), lease.shape(), label}, partition.proof};
+  prove(lease, {&unpacked}, slices);
 }
 
-void prove_together(Lease &lease, const std::vector<Partition *> &tasks,
-                    const std::vector<Slice> &slices) {
-  Partition &first = *tasks.front();
-  if (!first.packed) return prove_assignments(lease, tasks, slices);
-  as_part_of_batch(first.label, [&] {
-    if (prove_packed(lease, first)) return;
-    const HostAssignment evaluated(*first.circuit, *first.packed);
-    Partition unpacked{{evaluated.assignment(), lease.shape()}, first.proof, ""};
-    prove_assignments(lease, {&unpacked}, slices);
-  });
-}
-
-// One device's part of a batch.
+// One device's part of a job.
 class Share {
  public:
   explicit Share(SharedDevice &shared) : shared_(shared), visit_(shared) {}
 
-  void add(Partition &task) { waiting_.push_back(&task); }
+  void add(Partition &partition) { waiting_.push_back(&partition); }
 
   // Several workers may do this at once.
-  void prove(Caller &caller) {
+  void work(Caller &caller) {
     while (has_waiting()) {
       const Stopwatch waited;
       Lease::take(
@@ -86,35 +75,38 @@ class Share {
     return !waiting_.empty();
   }
 
-  // The next task, and those after it that can share its streaming.
+  // The next partition, and those after it that can share its streaming.
   std::vector<Partition *> take(const Plan &plan, std::vector<Slice> &slices) {
     const std::lock_guard lock(mutex_);
-    std::vector<Partition *> tasks;
-    if (waiting_.empty()) return tasks;
-    slices = waiting_.front()->witness.slices(plan.slices);
+    std::vector<Partition *> partitions;
+    if (waiting_.empty()) return partitions;
+    slices = waiting_.front()->witness.slices(plan.slice);
     do {
-      tasks.push_back(waiting_.front());
+      partitions.push_back(waiting_.front());
       waiting_.pop_front();
-    } while (plan.streams_witness_bases() && !tasks.front()->packed && !waiting_.empty() &&
-             waiting_.front()->witness.slices(plan.slices) == slices);
-    return tasks;
+    } while (plan.shared_upload_bytes > 0 && !waiting_.empty() &&
+             waiting_.front()->witness.slices(plan.slice) == slices);
+    return partitions;
   }
 
   void prove_next(Lease &lease, double waited_seconds) {
     std::vector<Slice> slices;
-    const std::vector<Partition *> tasks = take(lease.placement().plan, slices);
-    if (tasks.empty()) return;
-    for (Partition *task : tasks) {
-      task->proof.timings.wait = waited_seconds;
-      task->proof.timings.device = shared_.index();
+    const std::vector<Partition *> partitions = take(lease.placement().plan, slices);
+    if (partitions.empty()) return;
+    for (Partition *partition : partitions) {
+      partition->proof.timings.wait = waited_seconds;
+      partition->proof.timings.device = shared_.index();
     }
     try {
-      prove_together(lease, tasks, slices);
+      lease.placement().plan.evaluates_on_host
+          ? prove_evaluated_on_host(lease, *partitions.front(), slices)
+          : prove(lease, partitions, slices);
     } catch (...) {
       const std::lock_guard lock(mutex_);
-      for (auto task = tasks.rbegin(); task != tasks.rend() && !(*task)->summed; ++task) {
-        (*task)->proof.forget_sums();
-        waiting_.push_front(*task);
+      for (auto partition = partitions.rbegin();
+           partition != partitions.rend() && !(*partition)->proof.is_summed(); ++partition) {
+        (*partition)->proof.forget_sums();
+        waiting_.push_front(*partition);
       }
       throw;
     }
@@ -128,12 +120,12 @@ class Share {
 
 // On threads of our own, which leaves the caller's current GPU alone.
 void run_on(const std::vector<SharedDevice *> &devices,
-            std::vector<std::optional<Partition>> &tasks, Caller &caller,
+            std::vector<std::optional<Partition>> &partitions, Caller &caller,
             const g16_start_options &options) {
   std::deque<Share> shares;
   for (SharedDevice *shared : devices) shares.emplace_back(*shared);
-  for (size_t index = 0; index < tasks.size(); index++) {
-    shares[index % shares.size()].add(*tasks[index]);
+  for (size_t index = 0; index < partitions.size(); index++) {
+    shares[index % shares.size()].add(*partitions[index]);
   }
 
   std::exception_ptr cause;
@@ -146,10 +138,10 @@ void run_on(const std::vector<SharedDevice *> &devices,
   };
   std::vector<std::future<void>> workers;
   stop_on_failure([&] {
-    while (workers.size() < std::min(tasks.size(), kWorkersPerDevice * shares.size())) {
+    while (workers.size() < std::min(partitions.size(), kWorkersPerDevice * shares.size())) {
       Share *share = &shares[workers.size() % shares.size()];
       workers.push_back(std::async(std::launch::async,
-                                   [&, share] { stop_on_failure([&] { share->prove(caller); }); }));
+                                   [&, share] { stop_on_failure([&] { share->work(caller); }); }));
     }
     for (const std::future<void> &worker : workers) {
       while (options.cancelled && worker.wait_for(kAskingPeriod) != std::future_status::ready) {
@@ -161,33 +153,39 @@ void run_on(const std::vector<SharedDevice *> &devices,
   if (cause) std::rethrow_exception(cause);
 }
 
+JobSizes sizes_of(const Job::Request &request) {
+  if (!request.circuit) return {};
+  size_t others = 0;
+  for (size_t index = 0; index < request.count; index++) {
+    others = greater(others, request.witnesses[index].other_count);
+  }
+  return job_sizes(*request.circuit, others);
+}
+
 }  // namespace
 
 Job::Job(std::shared_ptr<Srs> srs, const Request &request)
     : srs_(std::move(srs)), proofs_(request.count) {
-  std::vector<std::optional<Partition>> tasks(request.count);
+  std::vector<std::optional<Partition>> partitions(request.count);
   const Shape &shape = srs_->params()->shape();
   if (request.circuit) request.circuit->require_fit(shape);
   parallel_for(request.count, [&](size_t index) {
     const std::string kind = request.circuit ? "witness " : "assignment ";
     const std::string label = request.count > 1 ? kind + std::to_string(index) + ": " : "";
     PendingProof &proof = proofs_[index];
-    as_part_of_batch(label, [&] {
+    with_label(label, [&] {
       set_blinding(proof.r, request.r, index, "r");
       set_blinding(proof.s, request.s, index, "s");
-      if (const Constraints *circuit = request.circuit) {
-        tasks[index].emplace(Partition{{*circuit, shape},
-                                       proof,
-                                       label,
-                                       circuit,
-                                       PackedWitness(request.witnesses[index], *circuit)});
-      } else {
-        tasks[index].emplace(Partition{{request.assignments[index], shape}, proof, label});
-      }
+      partitions[index].emplace(Partition{
+          request.circuit
+              ? Witness(PackedWitness(request.witnesses[index], *request.circuit), shape, label)
+              : Witness(request.assignments[index], shape, label),
+          proof});
     });
   });
-  Caller caller(srs_->params(), request.mutex, request.options.urgent);
-  run_on(choose_devices(*srs_, request.options.gpu, request.count), tasks, caller, request.options);
+  Caller caller(srs_->params(), sizes_of(request), request.mutex, request.options.urgent);
+  run_on(choose_devices(*srs_, request.options.gpu, request.count), partitions, caller,
+         request.options);
 }
 
 void Job::finish(g16_proof *proofs, g16_timings *timings) try {
@@ -195,7 +193,7 @@ void Job::finish(g16_proof *proofs, g16_timings *timings) try {
   parallel_for(proofs_.size(), [&](size_t index) {
     const ProfilerRange range("finish");
     const Stopwatch stopwatch;
-    made[index] = proofs_[index].finish(srs_->params()->file());
+    made[index] = g16::finish(proofs_[index], srs_->params()->file());
     proofs_[index].timings.finish = stopwatch.seconds();
   });
   std::memcpy(proofs, made.data(), made.size() * sizeof made[0]);

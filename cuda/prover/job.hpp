@@ -1,7 +1,6 @@
 #pragma once
 
-#include "circuit/constraints.hpp"
-#include "prover/pending_proof.hpp"
+#include "prover/partition.hpp"
 #include "sharing/srs.hpp"
 
 namespace g16 {

@@ -42,8 +42,10 @@ bool Lease::enter_as_preemptor() {
   take_queue();
   if (!shared_.owner_to_preempt(*caller_.params, caller_.urgent)) return false;
   try {
-    const Placement *ready = shared_.preemptors_.placement_for(*caller_.params);
-    placement_ = ready ? *ready : shared_.preemptors_.set_up(caller_.params, &shared_.residency_);
+    const Placement *ready = shared_.preemptors_.placement_for(*caller_.params, caller_.job);
+    placement_ = ready ? *ready
+                       : shared_.preemptors_.set_up(
+                             caller_.params, caller_.job.value_or(JobSizes{}), &shared_.residency_);
   } catch (const Error &error) {
     if (error.code() != G16_ERROR_MEMORY) throw;
     return false;
@@ -63,7 +65,7 @@ bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_want
   });
   check();
   if (!is_wanted()) return false;
-  if (const Placement *ready = shared_.residency_.placement_for(*caller_.params)) {
+  if (const Placement *ready = shared_.residency_.placement_for(*caller_.params, caller_.job)) {
     placement_ = *ready;
     return true;
   }
@@ -74,7 +76,7 @@ bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_want
   shared_.become_owner(caller_.params);
   shared_.preemptors_.release_after(
       INFINITY);  // so that the plan does not depend on past preemptors
-  placement_ = shared_.residency_.set_up(caller_.params);
+  placement_ = shared_.residency_.set_up(caller_.params, caller_.job.value_or(JobSizes{}));
   device().report_profile();
   free_queue();
   workspace_ = {};
@@ -88,12 +90,6 @@ void Lease::enter_kernels() {
   workspace_ = acquire(shared_.workspace_, [&] { check(); });
   take_queue();
   waited_ += stopwatch.seconds();
-}
-
-void Lease::await(std::future<void> &upload) {
-  if (!upload.valid()) return;
-  while (upload.wait_for(kPollPeriod) != std::future_status::ready) before_kernel();
-  upload.get();
 }
 
 double Lease::seconds_for(const char *name, const std::function<void()> &work) {

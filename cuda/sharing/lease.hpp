@@ -1,7 +1,6 @@
 // How a proof gets a device, shares it, and is stopped.
 #pragma once
 
-#include <future>
 #include <utility>
 
 #include "sharing/shared_device.hpp"
@@ -10,16 +9,18 @@ namespace g16 {
 
 // What the workers of one call have in common.
 struct Caller {
-  Caller(std::shared_ptr<Parameters> its_params, Turnstile *mutex_or_null, bool is_urgent)
-      : params(std::move(its_params)), mutex(mutex_or_null), urgent(is_urgent) {}
+  Caller(std::shared_ptr<Parameters> its_params, std::optional<JobSizes> its_job,
+         Turnstile *mutex_or_null, bool is_urgent)
+      : params(std::move(its_params)), job(its_job), mutex(mutex_or_null), urgent(is_urgent) {}
 
   const std::shared_ptr<Parameters> params;
+  const std::optional<JobSizes> job;  // none for a load
   JointLock mutex;
   const bool urgent;
   std::atomic<bool> stopping{false};
 };
 
-// A device that is set up for the caller's circuit, and that may be uploaded to.
+// A device that is set up for the caller's job, and that may be uploaded to.
 //
 // Before each kernel and during each wait, a lease ends with G16_ERROR_CANCELLED if the caller is
 // stopping. There it also pauses for preemptors, and gives way to an urgent proof that is not one.
@@ -40,8 +41,8 @@ class Lease final : QueueHolder {
   // Lets the next proof upload.
   void free_inbox() { inbox_ = {}; }
 
-  // Does nothing for a future that was awaited before.
-  void await(std::future<void> &upload);
+  // For a wait, to call every so often.
+  void look_up() { before_kernel(); }
 
   // The device's time for this work, without pauses.
   double seconds_for(const char *name, const std::function<void()> &work);

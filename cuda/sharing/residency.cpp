@@ -6,32 +6,35 @@
 
 namespace g16 {
 
-const Placement *Residency::placement_for(const Parameters &params) const {
-  if (!placement_ || circuits_.front().id != params.id()) return nullptr;
-  return circuits_.front().edition == params.edition() ? &*placement_ : nullptr;
+const Placement *Residency::placement_for(const Parameters &params,
+                                          const std::optional<JobSizes> &job) const {
+  if (!placement_ || keys_.front().id != params.id()) return nullptr;
+  if (job && !placement_->job.covers(*job)) return nullptr;
+  return keys_.front().edition == params.edition() ? &*placement_ : nullptr;
 }
 
-const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params,
+const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params, const JobSizes &job,
                                    const Residency *owner) {
   placement_.reset();
   bring_to_front(params);
   if (const u64 edition = params->edition();
-      std::exchange(circuits_.front().edition, edition) != edition) {
-    for (Section &section : circuits_.front().sections) section.loaded = false;
+      std::exchange(keys_.front().edition, edition) != edition) {
+    for (Section &section : keys_.front().sections) section.loaded = false;
   }
   Placement placement{};
-  placement.plan = allocate_best_plan(*params, owner);
+  placement.job = job;
+  placement.plan = allocate_best_plan(*params, job, owner);
   placement.workspace = workspace_.get();
-  placement.matrices = std::make_shared<KeptMatrices>();
+  placement.matrices = std::make_shared<std::vector<BlockView>>();
+  const Arena scratch = placement.arena({0, placement.plan.workspace_bytes});
   for (const Query query : kQueries) {
-    Section &section = circuits_.front().sections[query];
+    Section &section = keys_.front().sections[query];
     if (params->shape().points[query] == 0) continue;
     if (!placement.plan.resident[query]) {
-      placement.bases[query] = params->host_copy(query, device_, placement.arena());
+      placement.bases[query] = params->host_copy(query, device_, scratch);
       continue;
     }
-    if (!section.loaded)
-      params->load_to_device(query, device_, section.memory.get(), placement.arena());
+    if (!section.loaded) params->load_to_device(query, device_, section.memory.get(), scratch);
     section.loaded = true;
     placement.bases[query] = section.memory.get();
   }
@@ -39,63 +42,61 @@ const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params,
 }
 
 void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
-  circuits_.remove_if([](const Circuit &circuit) { return circuit.params.expired(); });
-  const auto known = std::find_if(circuits_.begin(), circuits_.end(), [&](const Circuit &circuit) {
-    return circuit.id == params->id();
-  });
-  if (known != circuits_.end()) {
-    circuits_.splice(circuits_.begin(), circuits_, known);
+  keys_.remove_if([](const Key &key) { return key.params.expired(); });
+  const auto known = std::find_if(keys_.begin(), keys_.end(),
+                                  [&](const Key &key) { return key.id == params->id(); });
+  if (known != keys_.end()) {
+    keys_.splice(keys_.begin(), keys_, known);
   } else {
-    circuits_.push_front(
-        {params->id(), params, params->shape(), params->policy().idle_seconds, {}});
+    keys_.push_front({params->id(), params, params->shape(), params->policy().idle_seconds, {}});
   }
 }
 
 // Another process may take memory between our asking and our allocating, so a failure means a
 // smaller plan.
-Plan Residency::allocate_best_plan(const Parameters &params, const Residency *owner) {
-  const Shape &shape = params.shape();
-  const Tuning tuning = device_.tuning();
-  const size_t least = least_budget(shape, tuning);
-  size_t limit = params.policy().limit_bytes;
-  if (owner && limit != 0) limit -= std::min(limit - 1, owner->held_bytes());
-  for (size_t ceiling = ~size_t(0);;) {
-    const size_t available = device_.free_bytes() + held_bytes();
-    const size_t budget = std::min(ceiling, choose_budget(shape, available, limit, tuning));
-    const Plan plan = plan_memory(shape, budget, tuning);
+Plan Residency::allocate_best_plan(const Parameters &params, const JobSizes &job,
+                                   const Residency *owner) {
+  Offer offer{0, params.policy().limit_bytes};
+  offer.bases_first = owner != nullptr;
+  if (owner && offer.limit_bytes != 0) {
+    offer.limit_bytes -= std::min(offer.limit_bytes - 1, owner->held_bytes());
+  }
+  for (;;) {
+    offer.free_bytes = device_.free_bytes() + held_bytes();
+    const Plan plan = make_plan(params.shape(), job, offer, device_.tuning());
     if (owner && plan.streams_bases()) throw Error(G16_ERROR_MEMORY, "no room for a preemptor");
     try {
-      allocate(plan, budget);
+      allocate(plan);
       return plan;
     } catch (const Error &error) {
       if (error.code() != G16_ERROR_MEMORY) throw;
-      if (budget == least) {
-        throw Error(G16_ERROR_MEMORY, "this circuit needs ", least, " bytes of device memory, and ",
-                    available, " seem free, but ", error.what());
+      if (plan.budget == plan.least_budget) {
+        throw Error(G16_ERROR_MEMORY, "this circuit needs ", plan.budget,
+                    " bytes of device memory, and ", offer.free_bytes, " seem free, but ",
+                    error.what());
       }
       release_workspace();
-      ceiling = std::max(least, plan.total_bytes - plan.total_bytes / 8);
+      offer.ceiling = std::max(plan.least_budget, plan.device_bytes - plan.device_bytes / 8);
     }
   }
 }
 
-void Residency::allocate(const Plan &plan, size_t budget) {
-  Circuit &circuit = circuits_.front();
+void Residency::allocate(const Plan &plan) {
+  Key &key = keys_.front();
   size_t missing = 0;
   for (const Query query : kQueries) {
-    if (!plan.resident[query]) circuit.sections[query] = {};
-    if (plan.resident[query] && !circuit.sections[query].memory)
-      missing += circuit.shape.bytes(query);
+    if (!plan.resident[query]) key.sections[query] = {};
+    if (plan.resident[query] && !key.sections[query].memory) missing += key.shape.bytes(query);
   }
 
-  // A larger workspace stays if there is room, so that circuits take turns without allocating.
-  if (workspace_bytes_ < plan.workspace_bytes || held_bytes() + missing > budget) {
+  // A larger workspace stays if there is room, so that keys take turns without allocating.
+  if (workspace_bytes_ < plan.workspace_bytes || held_bytes() + missing > plan.budget) {
     release_workspace();
     missing += plan.workspace_bytes;
   }
-  for (auto other = circuits_.rbegin(); &*other != &circuit; ++other) {
+  for (auto other = keys_.rbegin(); &*other != &key; ++other) {
     for (Section &section : other->sections) {
-      if (held_bytes() + missing > budget) section = {};
+      if (held_bytes() + missing > plan.budget) section = {};
     }
   }
 
@@ -104,24 +105,24 @@ void Residency::allocate(const Plan &plan, size_t budget) {
     workspace_bytes_ = plan.workspace_bytes;
   }
   for (const Query query : kQueries) {
-    Section &section = circuit.sections[query];
-    if (plan.resident[query] && !section.memory && circuit.shape.points[query] > 0) {
-      section.memory = device_.allocate(circuit.shape.bytes(query));
+    Section &section = key.sections[query];
+    if (plan.resident[query] && !section.memory && key.shape.points[query] > 0) {
+      section.memory = device_.allocate(key.shape.bytes(query));
     }
   }
 }
 
 double Residency::release_after(double idle_seconds) {
-  const auto is_due = [&](const Circuit &circuit) {
-    return circuit.params.expired() || circuit.idle_seconds <= idle_seconds;
+  const auto is_due = [&](const Key &key) {
+    return key.params.expired() || key.idle_seconds <= idle_seconds;
   };
   double next = INFINITY;
-  for (auto circuit = circuits_.begin(); circuit != circuits_.end();) {
-    if (is_due(*circuit)) {
-      if (circuit == circuits_.begin()) release_workspace();
-      circuit = circuits_.erase(circuit);
+  for (auto key = keys_.begin(); key != keys_.end();) {
+    if (is_due(*key)) {
+      if (key == keys_.begin()) release_workspace();
+      key = keys_.erase(key);
     } else {
-      next = std::min(next, circuit++->idle_seconds);
+      next = std::min(next, key++->idle_seconds);
     }
   }
   return next;
@@ -135,9 +136,9 @@ void Residency::release_workspace() {
 
 size_t Residency::held_bytes() const {
   size_t total = workspace_bytes_;
-  for (const Circuit &circuit : circuits_) {
+  for (const Key &key : keys_) {
     for (const Query query : kQueries) {
-      total += circuit.sections[query].memory ? circuit.shape.bytes(query) : 0;
+      total += key.sections[query].memory ? key.shape.bytes(query) : 0;
     }
   }
   return total;

@@ -7,34 +7,36 @@
 
 namespace g16 {
 
-// A circuit's matrices, which stay at the start of a workspace until other work overwrites them.
-struct KeptMatrices {
-  u64 circuit_id = 0;
-  std::vector<BlockView> blocks;
-};
-
-// A device that is ready for one circuit.
+// A device that is ready for jobs of one key and of these sizes.
 struct Placement {
+  JobSizes job;
   Plan plan;
   u8 *workspace;
   PerQuery<const u8 *> bases;  // on the device if resident, else on the host
-  std::shared_ptr<KeptMatrices> matrices;
+  // Those in the inbox, once they are loaded. The inbox's lock guards them.
+  std::shared_ptr<std::vector<BlockView>> matrices;
 
-  Arena arena() const { return {workspace, plan.workspace_bytes}; }
+  Arena arena(Span span) const { return {workspace + span.offset, span.bytes}; }
+
+  template <class T>
+  T *at(Span span) const {
+    return reinterpret_cast<T *>(workspace + span.offset);
+  }
 };
 
-// What we hold on a device: a workspace, and a cache of several circuits' bases.
+// What we hold on a device: a workspace, and a cache of several keys' bases.
 // One thread uses it at a time, and only `placement_for` may run beside a proof.
 class Residency {
  public:
   explicit Residency(Device &device) : device_(device) {}
 
-  // Null unless the device is still set up for these parameters.
-  const Placement *placement_for(const Parameters &params) const;
+  // Null unless the device is still set up for this. Without a job, any plan will do.
+  const Placement *placement_for(const Parameters &params,
+                                 const std::optional<JobSizes> &job) const;
 
   // Plans from the memory that is free now, evicts what is in the way, and loads what is missing.
   // A preemptor's plan leaves the owner's memory alone, and is refused if it would have to stream.
-  const Placement &set_up(const std::shared_ptr<Parameters> &params,
+  const Placement &set_up(const std::shared_ptr<Parameters> &params, const JobSizes &job,
                           const Residency *owner = nullptr);
 
   bool is_set_up() const { return placement_.has_value(); }
@@ -49,7 +51,7 @@ class Residency {
     bool loaded = false;
   };
 
-  struct Circuit {
+  struct Key {
     u64 id;
     std::weak_ptr<Parameters> params;
     Shape shape;
@@ -60,15 +62,15 @@ class Residency {
 
   size_t held_bytes() const;
   void bring_to_front(const std::shared_ptr<Parameters> &params);
-  Plan allocate_best_plan(const Parameters &params, const Residency *owner);
-  void allocate(const Plan &plan, size_t budget);
+  Plan allocate_best_plan(const Parameters &params, const JobSizes &job, const Residency *owner);
+  void allocate(const Plan &plan);
   void release_workspace();
 
   Device &device_;
-  std::list<Circuit> circuits_;  // the last used is first
+  std::list<Key> keys_;  // the last used is first
   Block workspace_;
   size_t workspace_bytes_ = 0;
-  std::optional<Placement> placement_;  // of the first circuit
+  std::optional<Placement> placement_;  // of the first key
 };
 
 }  // namespace g16

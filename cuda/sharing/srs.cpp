@@ -35,7 +35,7 @@ void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared
   const BackgroundWork work;
   const SharedDevice::Visit visit(shared);
   try {
-    Caller caller(params, nullptr, false);
+    Caller caller(params, std::nullopt, nullptr, false);
     Lease::take(shared, caller, [] { return true; }, [](Lease &) {});
     done.set_value();
   } catch (...) {

@@ -22,9 +22,11 @@ class SerialWorker {
   }
 
   template <class Task>
-  std::future<void> submit(Task task) {
+  auto submit(Task task) {
+    std::packaged_task<decltype(task())()> packaged(std::move(task));
+    auto done = packaged.get_future();
     const std::lock_guard guard(mutex_);
-    std::future<void> done = tasks_.emplace_back(std::move(task)).get_future();
+    tasks_.emplace_back(std::move(packaged));
     changed_.notify_one();
     return done;
   }

@@ -16,9 +16,9 @@ RowSums sum_chunks(Device &device, const BlockView &block, const WitnessView &wi
   return sums;
 }
 
-bool fails_on_host(const Constraints &circuit, const PackedWitness &witness, u64 row) {
-  for (const RowBlock &block : circuit.blocks()) {
-    const RowSums sums{block.host_view(), witness.host_view(), {}};
+bool fails_on_host(const PackedWitness &witness, u64 row) {
+  for (const RowBlock &block : witness.circuit().blocks()) {
+    const RowSums sums{block.host_view(), witness.host_window().view, {}};
     const u64 index = row - sums.block.first_row;
     if (index >= sums.block.row_count) continue;
     Fr sides[kMatrixCount] = {};
@@ -33,12 +33,22 @@ bool fails_on_host(const Constraints &circuit, const PackedWitness &witness, u64
   return false;
 }
 
+Error unconfirmed(const std::string &finding) {
+  return Error(G16_ERROR_DEVICE, finding, "; the device or its memory may be faulty");
+}
+
 }  // namespace
 
-void check_values(Device &device, const WitnessView &witness, WitnessFaults *faults) {
+void clear_faults(Device &device, WitnessFaults *faults) {
   device.fill(faults, u8(kNoFault), sizeof *faults);
-  device.run(CheckPackedValues{{}, witness, &faults->unreduced_value},
-             witness.input_count + witness.other_count);
+}
+
+void check_values(Device &device, const Window &window, WitnessFaults *faults) {
+  WitnessView listed = window.view;
+  listed.other_values.start = reinterpret_cast<const void *>(
+      reinterpret_cast<uintptr_t>(listed.other_values.start) + window.others.begin * sizeof(Fr));
+  device.run(CheckPackedValues{{}, listed, &faults->unreduced_value},
+             listed.input_count + window.others.size());
 }
 
 size_t evaluation_scratch(const Constraints &circuit) {
@@ -66,18 +76,17 @@ void evaluate_c(Device &device, const BlockView &block, const WitnessView &witne
   device.run(EvaluateRowsOfC{{}, sums, c}, block.row_count);
 }
 
-void require_satisfied(Device &device, const WitnessFaults *faults, const Constraints &circuit,
-                       const PackedWitness &witness) {
+void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness) {
   const WitnessFaults found = device.read(faults);
   if (found.unreduced_value != kNoFault) {
-    throw Error(G16_ERROR_ASSIGNMENT, witness.name_of_listed(found.unreduced_value),
-                " is not below the modulus");
+    const std::optional<std::string> name = witness.first_unreduced();
+    if (!name) throw unconfirmed("a value is out of range on the device, but not on the host");
+    throw Error(G16_ERROR_ASSIGNMENT, *name, " is not below the modulus");
   }
   if (found.unsatisfied_row != kNoFault) {
-    if (!fails_on_host(circuit, witness, found.unsatisfied_row)) {
-      throw Error(G16_ERROR_DEVICE, "constraint ", found.unsatisfied_row,
-                  " fails on the device, but the host finds that it holds; the device or its "
-                  "memory may be faulty");
+    if (!fails_on_host(witness, found.unsatisfied_row)) {
+      throw unconfirmed("constraint " + std::to_string(found.unsatisfied_row) +
+                        " fails on the device, but the host finds that it holds");
     }
     throw Error(G16_ERROR_UNSATISFIED, "the witness does not satisfy constraint ",
                 found.unsatisfied_row);

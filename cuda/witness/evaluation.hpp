@@ -11,8 +11,10 @@ struct WitnessFaults {
   u64 unreduced_value, unsatisfied_row;
 };
 
-// Clears the faults, and checks that the witness's values are below the modulus. Call it first.
-void check_values(Device &device, const WitnessView &witness, WitnessFaults *faults);
+void clear_faults(Device &device, WitnessFaults *faults);
+
+// Checks that the values are below the modulus.
+void check_values(Device &device, const Window &window, WitnessFaults *faults);
 
 // Enough for any block of the circuit. Blocks may share it, since the queue runs in order.
 size_t evaluation_scratch(const Constraints &circuit);
@@ -26,10 +28,9 @@ void evaluate(Device &device, const BlockView &block, const WitnessView &witness
 void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
                 Arena scratch);
 
-// Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault. A failing
-// row that holds on the host is G16_ERROR_DEVICE.
-void require_satisfied(Device &device, const WitnessFaults *faults, const Constraints &circuit,
-                       const PackedWitness &witness);
+// Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault. One that
+// the host cannot confirm is G16_ERROR_DEVICE.
+void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness);
 
 // Writes 64 values for each of these words of the layout that Shape describes.
 void expand_witness(Device &device, const WitnessView &witness, size_t first_word,

@@ -12,7 +12,8 @@ const g16_scalar *as_scalars(const Fr *values) {
 
 }  // namespace
 
-HostAssignment::HostAssignment(const Constraints &circuit, const PackedWitness &witness) {
+HostAssignment::HostAssignment(const PackedWitness &witness) {
+  const Constraints &circuit = witness.circuit();
   // A device of our own needs no lease of the shared one.
   const std::unique_ptr<Device> cpu = cpu_backend().open(0);
   const Shape &shape = circuit.shape();
@@ -27,11 +28,12 @@ HostAssignment::HostAssignment(const Constraints &circuit, const PackedWitness &
   const Block scratch_memory = cpu->allocate(scratch_bytes);
   Arena scratch(scratch_memory.get(), scratch_bytes);
   WitnessFaults *faults = scratch.take<WitnessFaults>(1);
-  const WitnessView view = witness.host_view();
-  check_values(*cpu, view, faults);
+  const WitnessView view = witness.host_window().view;
+  clear_faults(*cpu, faults);
+  check_values(*cpu, witness.host_window(), faults);
   for (const RowBlock &block : circuit.blocks()) {
     evaluate(*cpu, block.host_view(), view, a, b, c, faults, scratch);
-    require_satisfied(*cpu, faults, circuit, witness);
+    require_satisfied(*cpu, faults, witness);
   }
   expand_witness(*cpu, view, 0, shape.witness_words(), values);
   cpu->wait();

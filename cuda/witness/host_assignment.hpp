@@ -10,7 +10,7 @@ class HostAssignment {
  public:
   // Throws unless the witness satisfies the circuit. The witness is not kept, but the circuit's
   // densities are borrowed.
-  HostAssignment(const Constraints &circuit, const PackedWitness &witness);
+  explicit HostAssignment(const PackedWitness &witness);
 
   const g16_assignment &assignment() const { return assignment_; }
 

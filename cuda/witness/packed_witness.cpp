@@ -1,6 +1,6 @@
 #include "witness/packed_witness.hpp"
 
-#include <algorithm>
+#include "plan/plan.hpp"
 
 namespace g16 {
 namespace {
@@ -24,9 +24,9 @@ void check_arrays(const g16_witness &given, const Shape &shape) {
 
 std::vector<u32> count_others(const g16_witness &given) {
   const HostBitmap others{given.others, given.aux_count};
-  std::vector<u32> before(others.word_count());
+  std::vector<u32> before(others.word_count() + 1);
   u32 counted = 0;
-  for (size_t word = 0; word < before.size(); word++) {
+  for (size_t word = 0; word < others.word_count(); word++) {
     if (const u64 both = others.word(word) & given.ones[word]) {
       throw Error(G16_ERROR_ASSIGNMENT, "aux[", HostBitmap::first_of(word, both),
                   "] is set in both ones and others");
@@ -38,17 +38,19 @@ std::vector<u32> count_others(const g16_witness &given) {
     throw Error(G16_ERROR_ASSIGNMENT, "others has ", counted, " bits set, and there are ",
                 given.other_count, " other values");
   }
+  before.back() = counted;
   return before;
 }
 
 }  // namespace
 
-PackedWitness::PackedWitness(const g16_witness &given, const Constraints &circuit) : given_(given) {
+PackedWitness::PackedWitness(const g16_witness &given, const Constraints &circuit)
+    : circuit_(circuit), given_(given) {
   check_arrays(given, circuit.shape());
   others_before_ = count_others(given);
 }
 
-WitnessView PackedWitness::host_view() const {
+Window PackedWitness::host_window() const {
   WitnessView view{};
   view.inputs = {given_.inputs};
   view.other_values = {given_.other_values};
@@ -58,41 +60,35 @@ WitnessView PackedWitness::host_view() const {
   view.input_count = u32(given_.input_count);
   view.aux_count = u32(given_.aux_count);
   view.other_count = u32(given_.other_count);
-  return view;
+  return {view, {0, given_.other_count}};
 }
 
-WitnessView PackedWitness::relocated(ArrayBundle &bundle) const {
-  const size_t words = others_before_.size();
-  WitnessView view = host_view();
-  bundle.relocate(view.inputs.start, view.input_count * sizeof(Fr));
-  bundle.relocate(view.other_values.start, view.other_count * sizeof(Fr));
-  bundle.relocate(view.ones, words * sizeof(u64));
-  bundle.relocate(view.others, words * sizeof(u64));
-  bundle.relocate(view.others_before, words * sizeof(u32));
-  return view;
-}
-
-size_t PackedWitness::device_bytes() const {
-  ArrayBundle counted;
-  relocated(counted);
-  return counted.bytes();
-}
-
-WitnessView PackedWitness::upload(Device &device, Arena &memory) const {
-  ArrayBundle bundle(memory.take<u8>(device_bytes()));
-  const WitnessView view = relocated(bundle);
+Window PackedWitness::upload(Device &device, Arena memory, Range words) const {
+  const Range others{others_before_[words.begin], others_before_[words.end]};
+  ArrayBundle bundle(memory.take<u8>(window_bytes(circuit_.shape(), words.size(), others.size())));
+  const auto relocate = [&](auto &array, Range part, size_t width) {
+    bundle.relocate(array, part.size() * width, part.begin * width);
+  };
+  WitnessView view = host_window().view;
+  relocate(view.inputs.start, {0, view.input_count}, sizeof(Fr));
+  relocate(view.other_values.start, others, sizeof(Fr));
+  relocate(view.ones, words, sizeof(u64));
+  relocate(view.others, words, sizeof(u64));
+  relocate(view.others_before, words, sizeof(u32));
   bundle.upload(device);
-  return view;
+  return {view, others};
 }
 
-std::string PackedWitness::name_of_listed(size_t index) const {
-  if (index < given_.input_count) return "inputs[" + std::to_string(index) + "]";
-  const size_t other = index - given_.input_count;
-  const auto after = std::upper_bound(others_before_.begin(), others_before_.end(), other);
-  const size_t word = after - others_before_.begin() - 1;
-  u64 bits = given_.others[word];
-  for (size_t passed = others_before_[word]; passed < other; passed++) bits &= bits - 1;
-  return "aux[" + std::to_string(HostBitmap::first_of(word, bits)) + "]";
+std::optional<std::string> PackedWitness::first_unreduced() const {
+  const WitnessView view = host_window().view;
+  for (u32 input = 0; input < view.input_count; input++) {
+    if (!view.inputs[input].is_reduced()) return circuit_.name_of_column(input);
+  }
+  for (u32 aux = 0; aux < view.aux_count; aux++) {
+    if (!view.is_set(view.others, aux) || view.other_value(aux).is_reduced()) continue;
+    return circuit_.name_of_column(view.input_count + aux);
+  }
+  return {};
 }
 
 }  // namespace g16

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "circuit/constraints.hpp"
 
 namespace g16 {
+
+// A witness's inputs and some words of its aux. Kernels index it as they would the whole.
+struct Window {
+  WitnessView view;
+  Range others;  // the other values that it holds
+};
 
 // A caller's witness whose lengths and bitmaps fit a circuit, so that no kernel can read past its
 // arrays. Its values are checked later, on the device.
@@ -11,23 +19,24 @@ class PackedWitness {
   // Throws G16_ERROR_ASSIGNMENT.
   PackedWitness(const g16_witness &given, const Constraints &circuit);
 
-  // For the CPU back end, which needs no copy.
-  WitnessView host_view() const;
+  const Constraints &circuit() const { return circuit_; }
 
-  // What `upload` takes of an arena.
-  size_t device_bytes() const;
+  // The whole, for the CPU back end, which needs no copy.
+  Window host_window() const;
 
-  // Returns when the copy is done, and does not use the queue.
-  WitnessView upload(Device &device, Arena &memory) const;
+  // Each takes `window_bytes`, returns when the copy is done, and does not use the queue.
+  Window upload(Device &device, Arena memory, Range aux_words) const;
+  Window upload(Device &device, Arena memory) const {
+    return upload(device, memory, {0, circuit_.shape().aux_words()});
+  }
 
-  // Counting the inputs and then the other values. Such as "aux[7]".
-  std::string name_of_listed(size_t index) const;
+  // Names the first value that is not below the modulus, such as "aux[7]".
+  std::optional<std::string> first_unreduced() const;
 
  private:
-  WitnessView relocated(ArrayBundle &bundle) const;
-
+  const Constraints &circuit_;
   g16_witness given_;
-  std::vector<u32> others_before_;
+  std::vector<u32> others_before_;  // each word, and the end
 };
 
 }  // namespace g16

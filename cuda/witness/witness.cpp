@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "plan/plan.hpp"
-
 namespace g16 {
 namespace {
 
@@ -61,13 +59,15 @@ void check(const g16_assignment &given, const Shape &shape) {
 
 }  // namespace
 
-Witness::Witness(const g16_assignment &assignment, const Shape &shape)
-    : assignment_(assignment), shape_(shape) {
+Witness::Witness(const g16_assignment &assignment, const Shape &shape, std::string label)
+    : assignment_(assignment), shape_(shape), label_(std::move(label)) {
   check(assignment, shape);
   list_input_words();
 }
 
-Witness::Witness(const Constraints &circuit, const Shape &shape) : assignment_{}, shape_(shape) {
+Witness::Witness(PackedWitness packed, const Shape &shape, std::string label)
+    : assignment_{}, packed_(std::move(packed)), shape_(shape), label_(std::move(label)) {
+  const Constraints &circuit = packed_->circuit();
   assignment_.a_aux = circuit.a_aux();
   assignment_.b_input = circuit.b_input();
   assignment_.b_aux = circuit.b_aux();
@@ -102,8 +102,7 @@ size_t Witness::bases_in(Query query, Range words) const {
                      shape_.aux());
 }
 
-std::vector<Slice> Witness::slices(size_t count) const {
-  const SliceSize most(shape_, count);
+std::vector<Slice> Witness::slices(const SliceSize &most) const {
   std::vector<Slice> slices;
   for (Slice last{}; last.words.end < shape_.witness_words(); slices.push_back(last)) {
     Slice next{};
@@ -124,21 +123,22 @@ std::vector<Slice> Witness::slices(size_t count) const {
   return slices;
 }
 
-void Witness::upload(Device &device, Range words, const WitnessBuffers &buffers) const {
+std::optional<WitnessView> Witness::upload(Device &device, Range words,
+                                           const SliceArea &area) const {
   const Range head = input_words(words), tail = aux_words(words);
   const size_t head_bytes = head.size() * sizeof(u64), tail_bytes = tail.size() * sizeof(u64);
-  device.upload(buffers.a_density, a_inputs_.data() + head.begin, head_bytes);
-  device.upload(buffers.b_density, b_inputs_.data() + head.begin, head_bytes);
-  device.upload(buffers.a_density + head.size(), assignment_.a_aux.words + tail.begin, tail_bytes);
-  device.upload(buffers.b_density + head.size(), assignment_.b_aux.words + tail.begin, tail_bytes);
-  if (!assignment_.inputs) return;
+  device.upload(area.a_density, a_inputs_.data() + head.begin, head_bytes);
+  device.upload(area.b_density, b_inputs_.data() + head.begin, head_bytes);
+  device.upload(area.a_density + head.size(), assignment_.a_aux.words + tail.begin, tail_bytes);
+  device.upload(area.b_density + head.size(), assignment_.b_aux.words + tail.begin, tail_bytes);
+  if (packed_) return packed_->upload(device, area.packed, tail).view;
 
   const Range inputs = values_of(head, shape_.inputs), aux = values_of(tail, shape_.aux());
   std::vector<g16_scalar> padded(head.size() * 64);
   std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
-  device.upload(buffers.values, padded.data(), padded.size() * sizeof(Fr));
-  device.upload(buffers.values + padded.size(), assignment_.aux + aux.begin,
-                aux.size() * sizeof(Fr));
+  device.upload(area.values, padded.data(), padded.size() * sizeof(Fr));
+  device.upload(area.values + padded.size(), assignment_.aux + aux.begin, aux.size() * sizeof(Fr));
+  return {};
 }
 
 u32 Witness::value_count(Range words) const {

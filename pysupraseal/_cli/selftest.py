@@ -16,7 +16,7 @@ from pysupraseal._cli.options import JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
 from pysupraseal._demo.mimc import preimage_circuit
 from pysupraseal._devices import ALL_GPUS, Target, resolve
-from pysupraseal._engine.footprint import params_bytes
+from pysupraseal._engine.needs import needs_of
 from pysupraseal._host import available_memory
 from pysupraseal._library import library
 from pysupraseal._selftest import SelfTest, host_bytes
@@ -60,7 +60,7 @@ def _check_file(
     path: Path, rounds: int, limit: int | None, target: Target, shown: Activity
 ) -> Seconds:
     params, began = Params(path), time.perf_counter()
-    needed = host_bytes(params) + params_bytes(params, [target], limit)
+    needed = host_bytes(params) + needs_of(params, [target], limit).host_bytes
     if needed > (available := available_memory()):
         raise OutOfMemoryError(
             f"this check needs {format_size(needed)} of host memory, "

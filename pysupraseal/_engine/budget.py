@@ -15,7 +15,7 @@ MOST_IDLE_FILES = 16
 
 
 class Budget:
-    """A task takes all that it will ever need at once, so one that is admitted always ends."""
+    """A task that is admitted never waits for memory again, so it always ends."""
 
     def __init__(self, total: int) -> None:
         self.total = total
@@ -26,7 +26,7 @@ class Budget:
 
     @property
     def params_bytes(self) -> int:
-        return sum(file.host_bytes for file in self._open)
+        return sum(opened.host_bytes for opened in self._open.values())
 
     def is_kept(self, file: ParamsFile) -> bool:
         return file in self._kept.values()
@@ -53,7 +53,7 @@ class Budget:
         return tuple(
             ParamsStats(
                 path=file.params.path,
-                host_bytes=file.host_bytes,
+                host_bytes=opened.host_bytes,
                 kept=self.is_kept(file),
                 users=opened.users,
                 idle_seconds=0 if opened.users else now - opened.last_used,
@@ -65,38 +65,54 @@ class Budget:
         held_back = min(MOST_HELD_BACK, self.total // 8)
         return self.total if priority is Priority.CRITICAL else self.total - held_back
 
+    def _host_bytes(self, file: ParamsFile) -> int:
+        return self._open[file].host_bytes if file in self._open else file.needs.host_bytes
+
     def _most_room(self, task: Task) -> int:
         kept = (file for file in self._open if self.is_kept(file) and file != task.file)
-        return self._limit(task.priority) - sum(file.host_bytes for file in kept)
+        return self._limit(task.priority) - sum(map(self._host_bytes, kept))
 
-    def refusal(self, task: Task) -> OutOfMemoryError:
+    def refusal(self, task: Task, host_bytes: int = 0) -> OutOfMemoryError:
         return OutOfMemoryError(
-            f"one partition needs {task.file.host_bytes} bytes of host memory for its "
-            f"parameters and {task.buffer_bytes} for its buffers, and the budget of {self.total} "
-            f"leaves {self._most_room(task)} for a job of its priority"
+            f"one partition needs {host_bytes or self._host_bytes(task.file)} bytes of host memory "
+            f"for its parameters and {task.buffer_bytes} for its buffers, and the budget of "
+            f"{self.total} leaves {self._most_room(task)} for a job of its priority"
         )
 
     def could_ever_admit(self, task: Task) -> bool:
-        return task.file.host_bytes + task.buffer_bytes <= self._most_room(task)
+        return self._host_bytes(task.file) + task.buffer_bytes <= self._most_room(task)
 
-    def admit(self, task: Task) -> bool:
+    def _make_room(self, task: Task, needed: int) -> bool:
         """Evicts idle parameters only if that makes enough room."""
-        needed = task.buffer_bytes + (0 if task.file in self._open else task.file.host_bytes)
         short = self.params_bytes + self.in_flight_bytes + needed - self._limit(task.priority)
         idle = [
-            file
+            opened
             for file, opened in self._open.items()
             if not (opened.users or file == task.file or self.is_kept(file))
         ]
-        if short > sum(file.host_bytes for file in idle):
+        if short > sum(opened.host_bytes for opened in idle):
             return False
-        for place, file in enumerate(idle):
-            if (short > 0 and file.host_bytes) or len(idle) - place > MOST_IDLE_FILES:
-                short -= file.host_bytes
-                self.evictions.add(self._open.pop(file))
+        for place, opened in enumerate(idle):
+            if (short > 0 and opened.host_bytes) or len(idle) - place > MOST_IDLE_FILES:
+                short -= opened.host_bytes
+                self.evictions.add(self._open.pop(opened.file))
                 task.needs_evictions = True
+        return True
 
-        task.opened = self._open.pop(task.file, None) or OpenParams(task.file)
+    def grow(self, task: Task, host_bytes: int) -> None:
+        """For a plan that is known only once there is a witness. Later admissions wait for it."""
+        assert task.opened is not None
+        if (more := host_bytes - task.opened.host_bytes) > 0:
+            if host_bytes + task.buffer_bytes > self._most_room(task):
+                raise self.refusal(task, host_bytes)
+            self._make_room(task, more)
+            task.opened.host_bytes = host_bytes
+
+    def admit(self, task: Task) -> bool:
+        to_open = 0 if task.file in self._open else task.file.needs.host_bytes
+        if not self._make_room(task, task.buffer_bytes + to_open):
+            return False
+        task.opened = self._open.pop(task.file, None) or OpenParams(task.file, to_open)
         self._open[task.file] = task.opened
         task.opened.users += 1
         task.held_bytes = task.buffer_bytes

@@ -3,20 +3,19 @@
 import itertools
 import math
 import os
-import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TextIO
 
 from pysupraseal._devices import Device, Target, describe
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.executor import Card, Executor, Order, producer_count, require_count
-from pysupraseal._engine.footprint import params_bytes
 from pysupraseal._engine.lanes import Lane, make_lanes
+from pysupraseal._engine.needs import needs_of
 from pysupraseal._engine.open_params import ParamsFile, identity_of
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
@@ -76,8 +75,11 @@ class Engine(Executor):
         pool = PinnedPool(2**62, device=str(lanes[0].target))
         self._recorder = Recorder(trace, log)
         self._scheduler = Scheduler(lanes, Budget(total), producers, self._recorder.moved)
-        timeout = min(device_timeout, threading.TIMEOUT_MAX / 2)
-        self._pipeline = Pipeline(self._scheduler, pool, self._recorder, self._open, timeout)
+        targets = [lane.target for lane in lanes]
+        self._needs_of = partial(needs_of, targets=targets, vram_limit=self._vram_limit)
+        self._pipeline = Pipeline(
+            self._scheduler, pool, self._recorder, self._open, self._needs_of, device_timeout
+        )
         super().__init__(self._pipeline.changed)
 
     def stats(self) -> EngineStats:
@@ -151,9 +153,8 @@ class Engine(Executor):
         )
 
     def _describe(self, order: Order) -> ParamsFile:
-        targets = (lane.target for lane in self._scheduler.lanes)
-        host_bytes = params_bytes(order.params, targets, self._vram_limit)
-        return ParamsFile(order.params, identity_of(order.params), host_bytes, order.given_params)
+        needs = self._needs_of(order.params)
+        return ParamsFile(order.params, identity_of(order.params), needs, order.given_params)
 
     def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
         job, budget = tasks[0].job, self._scheduler.budget
@@ -176,7 +177,7 @@ class Engine(Executor):
 
 
 def _vram_limit(given: int | str | None) -> int | None:
-    """The budget has to know the limit even where the library would read it for itself."""
+    """A bad setting is refused here, and not at the first job."""
     if given is not None:
         return parse_size("vram_limit", given)
     setting = os.environ.get("PYSUPRASEAL_VRAM_LIMIT", "").strip()

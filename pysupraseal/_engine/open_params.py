@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from pysupraseal._devices import Target
+from pysupraseal._engine.needs import Needs
 from pysupraseal._params import Params
 from pysupraseal._prover import Prover
 from pysupraseal.errors import ParamsError
@@ -26,11 +27,11 @@ def identity_of(params: Params) -> Identity:
 
 @dataclass(frozen=True)
 class ParamsFile:
-    """One version of a parameter file, and the host memory that it takes when open."""
+    """One version of a parameter file, and what it takes when open."""
 
     params: Params = field(compare=False)
     identity: Identity
-    host_bytes: int = field(compare=False)
+    needs: Needs = field(compare=False)
     given: object = field(compare=False)  # what `setup` returns may own a temporary file
 
 
@@ -39,6 +40,8 @@ class OpenParams:
     """One prover serves every device, so that they share one host copy of streamed bases."""
 
     file: ParamsFile
+    host_bytes: int  # grows if a circuit's plan asks for more
+    planned: dict[int, int] = field(default_factory=dict)  # the most other values, by circuit
     users: int = 0
     last_used: float = 0
     _prover: Prover | None = None

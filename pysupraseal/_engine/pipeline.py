@@ -3,24 +3,26 @@
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from pysupraseal._engine.footprint import partition_bytes, pooled_count
+from pysupraseal._circuit.circuit import Circuit
+from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.lanes import Lane
+from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
-from pysupraseal._engine.task import Failure, Stage, Task
+from pysupraseal._engine.task import Failure, Stage, Task, partition_bytes, pooled_count
 from pysupraseal._fork import HomeCondition
 from pysupraseal._layout import Limbs
 from pysupraseal._pool import PinnedPool
 from pysupraseal._proof import Proof
-from pysupraseal._prover import PendingProof
+from pysupraseal._prover import Outcome, PendingProof, ProverView
 from pysupraseal._scalars import to_scalars
 from pysupraseal.errors import (
     DeviceError,
@@ -61,6 +63,7 @@ class Pipeline:
     pool: PinnedPool
     recorder: Recorder
     open_prover: OpenProver
+    needs_of: Callable[..., Needs]
     device_timeout: float
 
     def __post_init__(self) -> None:
@@ -103,27 +106,31 @@ class Pipeline:
             return self.scheduler.advance()
 
     def _carry_out(self, moves: Moves) -> None:
-        for task in moves.prove:
-            self._spawn(task, partial(self._prove, task))
+        for tasks in moves.prove:
+            self._spawn(tasks, partial(self._prove, tasks))
         for task, lane in moves.prepare:
-            self._spawn(task, partial(self._prepare, task, lane))
+            self._spawn([task], partial(self._prepare, task, lane))
         for job, error in moves.fail.items():
             # The job's callbacks are the caller's code, which may block.
             if not _in_background(partial(job._fail, error)):
                 job._fail(error)
 
-    def _spawn(self, task: Task, step: Callable[[], Proof | None]) -> None:
+    def _spawn(self, tasks: list[Task], step: Callable[[], Sequence[Outcome] | None]) -> None:
         def run() -> None:
             try:
-                proof = step()
+                outcomes = step()
             except BaseException as error:
                 forget_locals(error)
-                self._failed(task, error)
-            else:
-                self._succeeded(task, proof)
+                self._all_failed(tasks, error)
+                return
+            for task, outcome in zip(tasks, outcomes or [None] * len(tasks), strict=True):
+                if isinstance(outcome, VerificationError):
+                    self._failed(task, outcome)
+                else:
+                    self._succeeded(task, outcome)
 
         if not _in_background(run):
-            self._failed(task, OutOfMemoryError("the engine could not start a thread"))
+            self._all_failed(tasks, OutOfMemoryError("the engine could not start a thread"))
 
     def _prepare(self, task: Task, lane: Lane) -> None:
         assert task.opened is not None
@@ -140,12 +147,22 @@ class Pipeline:
             buffers = Buffers(partial(self._take_buffer, task), task.job)
             given = task.source(buffers) if callable(task.source) else task.source
             made = as_made(given, task.circuit)
-            if circuit := task.circuit:
-                circuit._owner()  # checks every term at first use, which needs no worker
-                circuit._largest_witness_bytes = max(
-                    circuit._largest_witness_bytes, partition_bytes(made)
-                )
+            if task.circuit and isinstance(made, Witness):
+                self._plan_for(task, task.circuit, made)
             task.assignment = made
+
+    def _plan_for(self, task: Task, circuit: Circuit, witness: Witness) -> None:
+        assert task.opened is not None
+        owner = circuit._owner()  # checks every term at first use, which needs no worker
+        size, others = partition_bytes(witness), len(witness._packed.other_values)
+        circuit._largest_witness_bytes = max(circuit._largest_witness_bytes, size)
+        if others > task.opened.planned.get(owner.address, -1):
+            needs = self.needs_of(task.file.params, circuit=owner, other_count=others)
+            with self.changing():
+                self.scheduler.budget.grow(task, needs.host_bytes)
+                task.opened.planned[owner.address] = others
+            if task.needs_evictions:
+                self.scheduler.budget.evictions.complete()
 
     def _take_buffer(self, task: Task, name: str) -> Limbs:
         if task.circuit:
@@ -153,36 +170,46 @@ class Pipeline:
         count = task.file.params.aux_count if name == "aux" else task.file.params.domain_size
         return self.pool.scalars(pooled_count(count))[:count]
 
-    def _prove(self, task: Task) -> Proof | None:
-        assert task.lane is not None
-        began = time.monotonic()
-        pending, uploaded_bytes = self._start(task, task.lane)
+    def _prove(self, tasks: list[Task]) -> list[Outcome] | None:
+        lane, began = tasks[0].lane, time.monotonic()
+        assert lane is not None
+        pending, sizes = self._start(tasks, lane)
         start_seconds = time.monotonic() - began
         with pending:
             with self.changing():
-                self.scheduler.budget.release_rows(task)
-                self.scheduler.move(task, Stage.FINISH)
-            if task.is_unwanted:
+                for task in tasks:
+                    self.scheduler.budget.release_rows(task)
+                    self.scheduler.move(task, Stage.FINISH)
+            if tasks[0].is_unwanted:
                 return None
-            proof = pending.finish()
-        assert proof.timings is not None
+            made = pending.finish()
+        outcomes = made if isinstance(made, list) else [made]
         with self.changed:
-            task.lane.meter.add(proof.timings, uploaded_bytes)
-            self.recorder.proved(task, proof.timings, start_seconds)
-        return proof
+            for task, proof, size in zip(tasks, outcomes, sizes, strict=True):
+                if isinstance(proof, Proof) and proof.timings:
+                    lane.meter.add(proof.timings, size)
+                    self.recorder.proved(task, proof.timings, start_seconds)
+        return outcomes
 
-    def _start(self, task: Task, lane: Lane) -> tuple[PendingProof[Proof], int]:
-        """Also gives the partition's size. When this returns, nothing of ours holds a, b and c."""
-        assignment, task.assignment = task.assignment, None
-        assert assignment is not None
-        assert task.prover is not None
-        watchdog = threading.Timer(self.device_timeout, self._timed_out, [task, lane])
+    def _start(
+        self, tasks: list[Task], lane: Lane
+    ) -> tuple[PendingProof[Proof] | PendingProof[list[Outcome]], list[int]]:
+        """Also gives their sizes. When this returns, nothing of ours holds a, b and c."""
+        first, made = tasks[0], [task.assignment for task in tasks if task.assignment is not None]
+        for task in tasks:
+            task.assignment = None
+        assert first.prover is not None
+        patience = min(self.device_timeout * len(tasks), threading.TIMEOUT_MAX / 2)
+        watchdog = threading.Timer(patience, self._timed_out, [first, lane])
         watchdog.daemon = True
         watchdog.start()
         try:
-            urgent, poll = task.priority is Priority.CRITICAL, partial(_stop_if_unwanted, task)
-            prover = task.prover._for_call(lane.target, task.circuit, urgent, poll)
-            return prover.start(assignment, mutex=lane.mutex), partition_bytes(assignment)
+            urgent, poll = first.priority is Priority.CRITICAL, partial(_stop_if_unwanted, first)
+            prover = ProverView(first.prover, lane.target, first.circuit, urgent, poll)
+            sizes = list(map(partition_bytes, made))
+            if len(made) == 1:
+                return prover.start(made[0], mutex=lane.mutex), sizes
+            return prover.start_each(made, lane.mutex), sizes
         finally:
             watchdog.cancel()
 
@@ -204,6 +231,21 @@ class Pipeline:
                     task.earlier.lane.count_failure("a proof did not verify")
                 task.lane.failures = 0
         task.job._finish_if_complete()
+
+    def _all_failed(self, tasks: list[Task], error: BaseException) -> None:
+        """Partitions that failed together go again alone, which shows whose fault it was."""
+        first = tasks[0]
+        if len(tasks) == 1:
+            self._failed(first, error)
+            return
+        with self.changing():
+            self.retries += isinstance(error, _WORTH_A_RETRY)
+            if first.lane and isinstance(error, _DEVICE_FAULTS):
+                first.lane.count_failure(error)
+            for task in tasks:
+                self.scheduler.retire(task)
+                if not task.is_unwanted:
+                    self.scheduler.add(task.again(None))
 
     def _failed(self, task: Task, error: BaseException) -> None:
         lane, unverified = task.lane, isinstance(error, VerificationError)

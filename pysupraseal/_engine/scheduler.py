@@ -1,6 +1,7 @@
 """Decides what happens next. It has no threads and no lock: its owner calls it one at a time."""
 
 import bisect
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from pysupraseal._engine.task import Stage, Task
 from pysupraseal.errors import DeviceError, Error
 
 _ORDER = attrgetter("order")
+# A job of higher priority waits for them all, unless it is critical.
+MOST_TOGETHER = 10
 
 
 @dataclass
@@ -20,7 +23,7 @@ class Moves:
     """What the owner must now do, outside its lock."""
 
     prepare: list[tuple[Task, Lane]] = field(default_factory=list)  # and where to load its bases
-    prove: list[Task] = field(default_factory=list)
+    prove: list[list[Task]] = field(default_factory=list)  # each list in one call
     fail: dict[Job, Error] = field(default_factory=dict)
 
 
@@ -109,14 +112,26 @@ class Scheduler:
         return ranked(self.lanes, task.priority, task.file, task.earlier and task.earlier.lane)
 
     def _assign_workers(self, moves: Moves) -> None:
-        for task in self._ready():
-            for lane in self._lanes_for(task):
-                if (slot := lane.free_slot(task.priority)) is not None:
-                    task.lane, task.slot, lane.last_params = lane, slot, task.file
-                    self.move(task, Stage.START)
+        for first in self._ready():
+            if first.stage is not Stage.READY:
+                continue
+            lanes = self._lanes_for(first)
+            for lane in lanes:
+                if (slot := lane.free_slot(first.priority)) is not None:
+                    elsewhere = sum(other.workers for other in lanes if other is not lane)
+                    moves.prove.append(self._company(first, elsewhere))
+                    for task in moves.prove[-1]:
+                        task.lane, task.slot, lane.last_params = lane, slot, task.file
+                        self.move(task, Stage.START)
                     lane.busy_slots.add(slot)
-                    moves.prove.append(task)
                     break
+
+    def _company(self, first: Task, workers_elsewhere: int) -> list[Task]:
+        """The ready partitions of its job, less a share for the workers of other devices."""
+        if not first.wants_company:
+            return [first]
+        ready = [task for task in self._ready() if task.job is first.job and task.wants_company]
+        return ready[: min(MOST_TOGETHER, math.ceil(len(ready) / (1 + workers_elsewhere)))]
 
     def _admit(self, moves: Moves) -> None:
         """In order: nothing passes a task that waits for memory, so a large one cannot starve."""
@@ -124,7 +139,7 @@ class Scheduler:
         for task in self.waiting:
             if callable(task.source) and task.priority in short_of_producers:
                 continue
-            if task.source is not None and self._has_backlog(task.priority):
+            if task.source is not None and self._has_backlog(task):
                 break
             if callable(task.source) and not self._has_producer(task.priority):
                 short_of_producers.add(task.priority)
@@ -147,15 +162,18 @@ class Scheduler:
         if taken:
             self.waiting = [task for task in self.waiting if task not in taken]
 
-    def _has_backlog(self, priority: Priority) -> bool:
-        """Whether every worker already has its next partition. More would only take memory."""
+    def _has_backlog(self, task: Task) -> bool:
+        """Whether every worker already has its next partitions. More would only take memory."""
         lined_up = sum(
-            task.stage in (Stage.QUEUED, Stage.READY)
-            and task.source is not None
-            and task.priority >= priority
-            for task in self.admitted
+            other.stage in (Stage.QUEUED, Stage.READY)
+            and other.source is not None
+            and other.priority >= task.priority
+            for other in self.admitted
         )
-        return lined_up >= sum(lane.workers for lane in self.lanes)
+        # Buffers for a, b and c are too large to be filled only for company.
+        gathers = task.wants_company and not task.aux_bytes
+        each = MOST_TOGETHER if gathers else 0
+        return lined_up >= sum(max(lane.workers, each) for lane in self.lanes)
 
     def _has_producer(self, priority: Priority) -> bool:
         """Critical work has producers of its own."""

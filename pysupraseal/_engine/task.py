@@ -1,4 +1,4 @@
-"""One attempt at one partition."""
+"""One attempt at one partition, and the buffers that it takes."""
 
 import time
 from dataclasses import dataclass, field
@@ -7,12 +7,42 @@ from enum import StrEnum
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._engine import footprint
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.open_params import OpenParams, ParamsFile
-from pysupraseal._params import Progress
+from pysupraseal._layout import SCALAR_BYTES
+from pysupraseal._params import Params, Progress
 from pysupraseal._prover import Prover
+
+_PAGE_SCALARS = 128
+
+
+def pooled_count(scalars: int) -> int:
+    """Rounds up to one of four sizes an octave, so that circuits share the pool's blocks."""
+    step = max(_PAGE_SCALARS, 1 << max(scalars.bit_length() - 3, 0))
+    return -(-scalars // step) * step
+
+
+def row_bytes(params: Params) -> int:
+    """For a, b and c together."""
+    return 3 * pooled_count(params.domain_size) * SCALAR_BYTES
+
+
+def aux_bytes(params: Params) -> int:
+    return pooled_count(params.aux_count) * SCALAR_BYTES
+
+
+def witness_bytes(params: Params, largest_so_far: int) -> int:
+    """Twice a witness, for its maker's copy. Until one is seen, no value is taken to be 0 or 1."""
+    most = (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
+    return 2 * (largest_so_far or most)
+
+
+def partition_bytes(partition: Assignment | Witness) -> int:
+    if isinstance(partition, Assignment):
+        return 3 * partition.a.nbytes + partition.inputs.nbytes + partition.aux.nbytes
+    packed = partition._packed
+    return packed.inputs.nbytes + 2 * packed.ones.nbytes + packed.other_values.nbytes
 
 
 class Stage(StrEnum):
@@ -43,6 +73,7 @@ class Task:
     circuit: Circuit | None = None
     earlier: Failure | None = None
     progress: Progress | None = None  # of the load
+    is_first_attempt: bool = True
 
     stage: Stage = Stage.QUEUED
     since: float = field(default_factory=time.monotonic)
@@ -72,24 +103,28 @@ class Task:
         return self.abandoned or self.job.done()
 
     @property
+    def wants_company(self) -> bool:
+        """Whether to prove it with others of its job. Later attempts go alone, to find a fault."""
+        return self.is_first_attempt and self.file.needs.shares_uploads
+
+    @property
     def row_bytes(self) -> int:
         """What is free again once start returns. A given partition is the caller's memory."""
         if not callable(self.source):
             return 0
         if self.circuit:
-            return footprint.witness_bytes(self.file.params, self.circuit._largest_witness_bytes)
-        return footprint.row_bytes(self.file.params)
+            return witness_bytes(self.file.params, self.circuit._largest_witness_bytes)
+        return row_bytes(self.file.params)
 
     @property
     def aux_bytes(self) -> int:
         has_aux = callable(self.source) and not self.circuit
-        return footprint.aux_bytes(self.file.params) if has_aux else 0
+        return aux_bytes(self.file.params) if has_aux else 0
 
     @property
     def buffer_bytes(self) -> int:
         return self.row_bytes + self.aux_bytes
 
     def again(self, earlier: Failure | None) -> "Task":
-        return Task(
-            self.job, self.serial, self.index, self.file, self.source, self.circuit, earlier
-        )
+        same = self.job, self.serial, self.index, self.file, self.source, self.circuit
+        return Task(*same, earlier, is_first_attempt=False)

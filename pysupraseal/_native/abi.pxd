@@ -99,6 +99,16 @@ cdef extern from "groth16_cuda.h":
         double wait, upload, evaluate, ntt, h_msm, witness_msm, finish, kernels_ended
         int device
 
+    ctypedef struct g16_plan_options:
+        int backend
+        int gpu
+        uint64_t memory_limit
+        void *circuit
+        uint64_t other_count
+
+    ctypedef struct g16_plan:
+        uint64_t host_key_bytes, host_work_bytes, shared_upload_bytes
+
 
 cdef struct Functions:
     uint32_t (*abi_version)() noexcept nogil
@@ -107,6 +117,9 @@ cdef struct Functions:
     g16_error (*describe_device)(int, int, g16_device_info *) noexcept nogil
     g16_error (*read_params_info)(const char *, g16_params_info *) noexcept nogil
     g16_error (*check_params)(const char *, const g16_check_options *) noexcept nogil
+    g16_error (*plan_job)(
+        const g16_params_info *, const g16_plan_options *, g16_plan *
+    ) noexcept nogil
     g16_error (*open_srs)(g16_srs *, const char *, const g16_srs_options *) noexcept nogil
     g16_error (*wait_for_load)(const g16_srs *, double, g16_load_progress *) noexcept nogil
     g16_srs (*clone_srs)(const g16_srs *) noexcept nogil

@@ -37,6 +37,17 @@ class Library:
     def read_params_info(self, path: bytes) -> dict[str, int]:
         """The fields of g16_params_info."""
 
+    def plan_job(
+        self,
+        sizes: tuple[int, int, int, int, int],
+        backend: _Backend,
+        gpu: int,
+        memory_limit: int,
+        circuit: CircuitOwner | None,
+        other_count: int,
+    ) -> dict[str, int]:
+        """Takes the first fields of g16_params_info, and gives those of g16_plan for the host."""
+
     def check_params(
         self,
         path: bytes,

@@ -165,6 +165,7 @@ cdef class Library:
         bind(&self.call.describe_device, shared_object, "g16_describe_device")
         bind(&self.call.read_params_info, shared_object, "g16_read_params_info")
         bind(&self.call.check_params, shared_object, "g16_check_params")
+        bind(&self.call.plan_job, shared_object, "g16_plan_job")
         bind(&self.call.open_srs, shared_object, "g16_open_srs")
         bind(&self.call.wait_for_load, shared_object, "g16_wait_for_load")
         bind(&self.call.clone_srs, shared_object, "clone_SRS")
@@ -212,6 +213,27 @@ cdef class Library:
             error = self.call.read_params_info(name, &info)
         check(error)
         return info
+
+    def plan_job(
+        self, tuple sizes not None, str backend, int gpu, uint64_t memory_limit, circuit,
+        uint64_t other_count
+    ):
+        cdef uintptr_t address = 0 if circuit is None else circuit.address
+        cdef abi.g16_params_info info
+        cdef abi.g16_plan_options options
+        cdef abi.g16_plan plan
+        memset(&info, 0, sizeof(info))
+        info.inputs, info.h, info.l, info.a, info.b = sizes
+        memset(&options, 0, sizeof(options))
+        options.backend = BACKENDS[backend]
+        options.gpu = gpu
+        options.memory_limit = memory_limit
+        options.circuit = <void *>address
+        options.other_count = other_count
+        with nogil:
+            error = self.call.plan_job(&info, &options, &plan)
+        check(error)
+        return plan
 
     def check_params(self, bytes path not None, str backend, int gpu, bint subgroups, observe):
         cdef const char *name = path

@@ -11,8 +11,8 @@ import ray
 from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._engine.footprint import partition_bytes
 from pysupraseal._engine.job import Buffers, as_made
+from pysupraseal._engine.task import partition_bytes
 from pysupraseal._layout import Limbs
 from pysupraseal.cluster._actor import StoredCircuit
 from pysupraseal.cluster._connection import Connection

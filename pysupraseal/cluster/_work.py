@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from pysupraseal._devices import Device
-from pysupraseal._engine import footprint
 from pysupraseal._engine.executor import Order
 from pysupraseal._engine.job import Partition, Priority
-from pysupraseal._engine.task import Stage
+from pysupraseal._engine.task import Stage, aux_bytes, partition_bytes, row_bytes, witness_bytes
 from pysupraseal._file_version import Version
 from pysupraseal._params import Params
 from pysupraseal._verifier import VerifyingKey
@@ -94,10 +93,10 @@ class Batch:
         """The host memory that a partition takes until it is in the object store."""
         params, circuit = self.order.params, self.order.circuit
         if not callable(source):
-            return footprint.partition_bytes(source)
+            return partition_bytes(source)
         if circuit:
-            return footprint.witness_bytes(params, circuit._largest_witness_bytes)
-        return 2 * (footprint.row_bytes(params) + footprint.aux_bytes(params))
+            return witness_bytes(params, circuit._largest_witness_bytes)
+        return 2 * (row_bytes(params) + aux_bytes(params))
 
 
 @dataclass(eq=False)

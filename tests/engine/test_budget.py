@@ -9,7 +9,8 @@ import pytest
 from pysupraseal import Engine, OutOfMemoryError, Params, ParamsError, Priority, _host
 from pysupraseal._devices import Target
 from pysupraseal._engine import engine as engine_module
-from pysupraseal._engine import footprint
+from pysupraseal._engine.needs import needs_of
+from pysupraseal._engine.task import aux_bytes
 from pysupraseal._synthetic import Circuit, Shape, Witness
 from support.apart import run_apart
 from support.engine import PATIENCE, filling, proves
@@ -22,7 +23,7 @@ BUFFERS = 4 * 4096  # of one partition of the tiny circuit
 
 
 def open_bytes(path):
-    return footprint.params_bytes(Params(path), [Target("cpu")], None)
+    return needs_of(Params(path), [Target("cpu")], None).host_bytes
 
 
 def budget_leaving(room):
@@ -140,9 +141,9 @@ def test_the_default_follows_the_memory_that_is_available(make_engine, monkeypat
 @pytest.mark.parametrize(
     "shape", [Shape(7, 2, 6), Shape(4000, 70, 3900), Shape(100, 4, 9000), Shape(60000, 3, 10)]
 )
-def test_the_estimate_covers_the_librarys_plan_on_the_cpu(shape, tmp_path):
+def test_the_budget_counts_the_librarys_plan_on_the_cpu(shape, tmp_path):
     circuit, path = Circuit(shape), tmp_path / "circuit.params"
     circuit.write_params(path)
     planned = TARGETS["cpu"].plan(section_sizes(circuit)).total_bytes
-    assert planned <= open_bytes(path) <= planned * 1.1 + (1 << 20)
-    assert Witness(circuit).aux.nbytes <= footprint.aux_bytes(Params(path))
+    assert open_bytes(path) == planned
+    assert Witness(circuit).aux.nbytes <= aux_bytes(Params(path))

@@ -39,6 +39,7 @@ void g16_destroy_circuit(void *);
 g16_error g16_start_witnesses(void *, const g16_witness *, size_t, const g16_scalar *,
     const g16_scalar *, const g16_srs *, const g16_start_options *, void **);
 g16_error g16_setup(void *, const g16_setup_options *);
+g16_error g16_plan_job(const g16_params_info *, const g16_plan_options *, g16_plan *);
 """
 
 # Each structure's size, and its fields' offsets. New fields come out of `reserved`.
@@ -64,6 +65,9 @@ g16_row_block 120: row_count=0 a=8 b=40 c=72 coefficients=104 coefficient_count=
 g16_constraints 104: blocks=0 block_count=8 input_count=16 aux_count=24 a_aux=32 b_input=56 b_aux=80
 g16_witness 56: inputs=0 input_count=8 aux_count=16 ones=24 others=32 other_values=40 other_count=48
 g16_setup_options 88: backend=0 gpu=4 write=8 context=16
+g16_plan_options 104: backend=0 gpu=4 free_bytes=8 memory_limit=16 circuit=24 other_count=32
+g16_plan 112: device_bytes=0 host_key_bytes=8 host_work_bytes=16 upload_bytes=24
+    shared_upload_bytes=32 evaluates_on_host=40
 """
 
 CONSTANTS = """

@@ -3,6 +3,7 @@
 #include "api/handles.hpp"
 #include "setup/setup.hpp"
 #include "witness/evaluation.hpp"
+#include "witness/rows.hpp"
 
 using namespace g16;
 
@@ -20,9 +21,14 @@ std::shared_ptr<Constraints> find(void *circuit) {
   return Handles<Constraints>::table().find(circuit, "the circuit");
 }
 
+size_t whole_bytes(const PackedWitness &witness) {
+  const Shape &shape = witness.circuit().shape();
+  return window_bytes(shape, shape.aux_words(), witness.host_window().others.size());
+}
+
 // Exactly what is asked for, so that a wrong figure fails a test.
 size_t bytes_for(const Constraints &circuit, const PackedWitness &witness, size_t words) {
-  size_t bytes = witness.device_bytes() + evaluation_scratch(circuit) +
+  size_t bytes = whole_bytes(witness) + evaluation_scratch(circuit) +
                  3 * Arena::footprint(circuit.rows() * sizeof(Fr)) + words * 64 * sizeof(Fr) +
                  Arena::footprint(sizeof(WitnessFaults));
   for (const RowBlock &block : circuit.blocks()) bytes += block.device_bytes();
@@ -35,12 +41,16 @@ void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
   Fr *a = memory.take<Fr>(rows), *b = memory.take<Fr>(rows), *c = memory.take<Fr>(rows);
   Fr *values = memory.take<Fr>(positions);
   WitnessFaults *faults = memory.take<WitnessFaults>(1);
-  const WitnessView view = witness.upload(device, memory);
+  const Window whole = witness.upload(device, memory.split_off(whole_bytes(witness)));
+  const WitnessView &view = whole.view;
   std::vector<BlockView> blocks;
-  for (const RowBlock &block : circuit.blocks()) blocks.push_back(block.upload(device, memory));
+  for (const RowBlock &block : circuit.blocks()) {
+    blocks.push_back(block.upload(device, memory.split_off(block.device_bytes())));
+  }
 
   probe.seconds = device.seconds_for([&] {
-    check_values(device, view, faults);
+    clear_faults(device, faults);
+    check_values(device, whole, faults);
     for (const BlockView &block : blocks) {
       evaluate(device, block, view, a, b, probe.c_apart ? nullptr : c, faults, memory);
     }
@@ -53,7 +63,7 @@ void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
   };
   fetch(probe.a, a, rows), fetch(probe.b, b, rows), fetch(probe.c, c, rows);
   fetch(probe.values, values, positions);
-  require_satisfied(device, faults, circuit, witness);
+  require_satisfied(device, faults, witness);
 }
 
 }  // namespace
@@ -70,6 +80,10 @@ g16_error probe_evaluate(EvaluationProbe *probe, void *circuit, const g16_witnes
       evaluate_resident(device, workshop.arena(), *constraints, witness, *probe);
     });
   });
+}
+
+g16_error probe_job_sizes(void *circuit, size_t others, JobSizes *sizes) {
+  return guarded([&] { *sizes = job_sizes(*find(circuit), others); });
 }
 
 // g16_setup, with these scalars in place of the system's random bytes.

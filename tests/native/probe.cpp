@@ -147,19 +147,21 @@ g16_error probe_upload(Setup *setup, const void *source, size_t bytes, void *cop
   });
 }
 
-// Sizes are the inputs, then each query's points. Out are: the budget, the least budget, whether
-// overlapped, a bit for each resident query, slices, workspace bytes and total bytes.
-g16_error probe_plan(Setup *setup, const size_t *sizes, size_t available, size_t limit,
-                     size_t *out) {
+// Sizes are the inputs, then each query's points. Out are a bit for each resident query, and then
+// the other fields of Plan in support/probe.py.
+g16_error probe_plan(Setup *setup, const size_t *sizes, const JobSizes *job, size_t free_bytes,
+                     size_t limit, size_t *out) {
   return guarded([&] {
     const Tuning tuning = SharedDevice::all(setup->backend).at(setup->gpu)->device().tuning();
     const Shape shape{sizes[0], {sizes[1], sizes[2], sizes[3], sizes[4], sizes[5]}};
-    const size_t budget = choose_budget(shape, available, limit, tuning);
-    const Plan plan = plan_memory(shape, budget, tuning);
+    const Plan plan = make_plan(shape, *job, {free_bytes, limit}, tuning);
     size_t resident = 0;
     for (const Query query : kQueries) resident |= size_t(plan.resident[query]) << query;
-    for (const size_t figure : {budget, least_budget(shape, tuning), size_t(plan.overlapped),
-                                resident, plan.slices, plan.workspace_bytes, plan.total_bytes}) {
+    for (const size_t figure :
+         {resident, size_t(plan.evaluates_on_host), size_t(plan.whole_witness),
+          size_t(plan.keeps_c()), size_t(plan.overlapped), plan.slices, plan.budget,
+          plan.least_budget, plan.workspace_bytes, plan.device_bytes,
+          plan.host_key_bytes + plan.host_work_bytes, plan.upload_bytes}) {
       *out++ = figure;
     }
   });

@@ -10,6 +10,7 @@ import numpy as np
 
 from pysupraseal import from_scalars, to_scalars
 from support.c_abi import Assignment, Density, StartOptions, Status, _blinding
+from support.probe import JobSizes
 
 CIRCUIT, UNSATISFIED = 9, 10
 WRITE = ctypes.CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
@@ -79,6 +80,7 @@ def functions(target):
         ),
         "g16_setup": (Status, c_void_p, POINTER(SetupOptions)),
         "probe_evaluate": (Status, POINTER(EvaluationProbe), c_void_p, POINTER(PackedWitness)),
+        "probe_job_sizes": (Status, c_void_p, c_size_t, POINTER(JobSizes)),
         "probe_setup": (Status, c_void_p, POINTER(SetupOptions), c_void_p, c_size_t, c_size_t),
     }.items():
         library.declare(name, result, *arguments)
@@ -205,6 +207,10 @@ class CircuitHandle:
         )
         self.c.probe_evaluate(probe, self.handle, witness.struct)
         return [from_scalars(vector) if len(vector) else [] for vector in out]
+
+    def job_sizes(self, witness):
+        self.c.probe_job_sizes(self.handle, witness.struct.other_count, sizes := JobSizes())
+        return sizes
 
     def prove(self, srs, *witnesses, **options):
         count, pending = len(witnesses), c_void_p()

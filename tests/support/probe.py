@@ -22,15 +22,30 @@ class Setup(ctypes.Structure):
     )
 
 
+class JobSizes(ctypes.Structure):
+    """All zeros for a job of assignments."""
+
+    _fields_ = (
+        ("circuit_id", c_size_t),
+        *((f"{name}_bytes", c_size_t) for name in ("matrix", "matrix_c", "block", "evaluation")),
+        *((name, c_size_t) for name in ("widest_window", "all_windows", "others")),
+    )
+
+
 @dataclass(frozen=True)
 class Plan:
+    resident: frozenset
+    evaluates_on_host: bool
+    whole_witness: bool
+    keeps_c: bool
+    overlapped: bool
+    slices: int
     budget: int
     least_budget: int
-    overlapped: bool
-    resident: frozenset
-    slices: int
     workspace_bytes: int
     total_bytes: int
+    host_bytes: int
+    upload_bytes: int
 
 
 def section_sizes(circuit):
@@ -48,7 +63,9 @@ def load(name):
     library.declare("probe_msm", Status, setup, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p)
     library.declare("probe_windows", Status, setup, c_size_t, c_uint32, c_size_t, c_void_p)
     library.declare("probe_upload", Status, setup, c_void_p, c_size_t, c_void_p)
-    library.declare("probe_plan", Status, setup, c_void_p, c_size_t, c_size_t, c_void_p)
+    library.declare(
+        "probe_plan", Status, setup, c_void_p, POINTER(JobSizes), c_size_t, c_size_t, c_void_p
+    )
     if name == "libemulated.so":
         library.declare("emulated_set_memory", None, c_size_t, c_size_t)
         library.declare("emulated_fail_after", c_long, c_long)
@@ -108,11 +125,11 @@ class Target:
         address = None if copy is None else copy.ctypes.data
         return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes, address)
 
-    def plan(self, sizes, *, available=1 << 50, limit=0):
-        out = (c_size_t * 7)()
-        self._timed(self.library.c.probe_plan, (c_size_t * 6)(*sizes), available, limit, out)
-        resident = frozenset(name for bit, name in enumerate(QUERIES) if out[3] >> bit & 1)
-        return Plan(out[0], out[1], bool(out[2]), resident, *out[4:])
+    def plan(self, sizes, job=None, *, available=1 << 50, limit=0):
+        out, arguments = (c_size_t * 12)(), ((c_size_t * 6)(*sizes), job or JobSizes())
+        self._timed(self.library.c.probe_plan, *arguments, available, limit, out)
+        resident = frozenset(name for bit, name in enumerate(QUERIES) if out[0] >> bit & 1)
+        return Plan(resident, *map(bool, out[1:5]), *out[5:])
 
 
 TARGETS = {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstring>
+
 #include "algorithms/bit_sums.hpp"
-#include "key/params_file.hpp"
+#include "sharing/lease.hpp"
+#include "witness/witness.hpp"
 
 namespace g16 {
 
@@ -12,13 +15,18 @@ struct PendingProof {
   Fr r{}, s{};
   g16_timings timings{};
 
-  ~PendingProof();
+  ~PendingProof() { explicit_bzero(&r, sizeof r), explicit_bzero(&s, sizeof s); }
+
+  bool is_summed() const { return timings.kernels_ended != 0; }
 
   // For a proof that was interrupted, and starts again.
   void forget_sums() { h_and_l = a = b_g1 = {}, b_g2 = {}, timings = {}; }
+};
 
-  // Throws if a point of the proof is not on its curve, or not in the subgroup.
-  g16_proof finish(const ParamsFile &file) const;
+// One proof of a job, while the caller's arrays are there.
+struct Partition {
+  Witness witness;
+  PendingProof &proof;
 };
 
 }  // namespace g16
