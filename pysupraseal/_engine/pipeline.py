@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
@@ -123,7 +124,7 @@ class Pipeline:
                 forget_locals(error)
                 self._all_failed(tasks, error)
                 return
-            for task, outcome in zip(tasks, outcomes or [None] * len(tasks), strict=True):
+            for task, outcome in zip_longest(tasks, outcomes or ()):
                 if isinstance(outcome, VerificationError):
                     self._failed(task, outcome)
                 else:
@@ -170,7 +171,7 @@ class Pipeline:
         count = task.file.params.aux_count if name == "aux" else task.file.params.domain_size
         return self.pool.scalars(pooled_count(count))[:count]
 
-    def _prove(self, tasks: list[Task]) -> list[Outcome] | None:
+    def _prove(self, tasks: list[Task]) -> Sequence[Outcome] | None:
         lane, began = tasks[0].lane, time.monotonic()
         assert lane is not None
         pending, sizes = self._start(tasks, lane)

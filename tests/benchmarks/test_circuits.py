@@ -1,13 +1,17 @@
-"""Setup, and proofs from a packed witness, for a satisfied circuit in PoRep's proportions."""
+"""Setup, and proofs from a packed witness, for a PoRep's proportions and for wide values."""
 
 import math
 import statistics
 import time
 from dataclasses import asdict
+from itertools import accumulate
 
+import numpy as np
 import pytest
 
-from pysupraseal import Circuit, Params, Prover, setup, verify
+from pysupraseal import MODULUS, Circuit, Params, Prover, Witness, setup, to_scalars, verify
+from pysupraseal._circuit.assembly import Source
+from pysupraseal._circuit.blocks import Block, Matrix
 from support.porep import Porep
 
 pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
@@ -63,3 +67,31 @@ def test_proof_from_a_witness(benchmark, porep, circuit, params_path, device):
     benchmark.extra_info.update(figures)
     print(figures)
     assert verify(params.verifying_key, proof, circuit.public_inputs(witness))
+
+
+@pytest.fixture(scope="module")
+def squares(log_size, device):
+    """A circuit in which every value is wide and squares the one before, or begins a new chain."""
+    rows, aux = 1 << log_size - 7, 127 << log_size - 7
+    ends, ids = np.arange(1, rows, dtype=np.uint32), np.zeros(rows - 1, np.uint16)
+    blocks = (
+        Block(tuple(Matrix(ends, ends + first + step, ids) for step in (0, 0, 1)), to_scalars([1]))
+        for first in range(0, aux, rows)
+    )
+    circuit = Circuit._from_source(Source(1, aux, blocks))
+    chain = to_scalars(list(accumulate(range(rows - 1), lambda x, _: x * x % MODULUS, initial=7)))
+    everywhere = np.ones(aux, bool)
+    values = {"inputs": to_scalars([1]), "other_values": np.tile(chain, (127, 1))}
+    witness = Witness.from_packed(aux_count=aux, ones=~everywhere, others=everywhere, **values)
+    return circuit, setup(circuit, device=device), witness
+
+
+@pytest.mark.parametrize("vectors", [None, 5.5, 2.375])
+def test_proofs_from_a_wide_witness(benchmark, squares, device, vectors):
+    """At 2^27 the limits are 22 and 9.5 GiB."""
+    circuit, params, witness = squares
+    limit = vectors and int(vectors * 32 * params.domain_size) + (2 << 20)
+    with Prover(params, circuit=circuit, device=device, vram_limit=limit) as prover:
+        proofs = benchmark.pedantic(prover.prove_batch, args=([witness] * 2,), warmup_rounds=1)
+    print(proofs[0].timings)
+    assert all(proof.timings.evaluate > 0 for proof in proofs), "the host evaluated the circuit"

@@ -1,14 +1,15 @@
 """Plans at Filecoin's sizes, which allocate nothing, and proofs under every plan at small sizes."""
 
+import itertools
 import re
 
 import pytest
 
 from pysupraseal._synthetic import SHAPES, Shape, Witness
 from support.c_abi import MEMORY, RefusedError, expected
-from support.probe import QUERIES, TARGETS, section_sizes
+from support.probe import QUERIES, TARGETS, JobSizes, around_thresholds, section_sizes
 
-GIB = 1 << 30
+MIB, GIB = 1 << 20, 1 << 30
 GPU = TARGETS["emulated"]
 SMALL = Shape(constraints=4000, inputs=70, aux=3900, wide=0.03)
 
@@ -52,6 +53,76 @@ def test_too_little_memory_is_refused_with_both_numbers():
     assert GPU.plan(estimated_sizes(SHAPES["porep"]), available=needed).total_bytes < needed
 
 
+# Of 32 GiB sectors: inputs, rows, aux, aux in A and in B, terms, the circuit's file in GiB, and the
+# share of values that are neither 0 nor 1.
+KINDS = {
+    "porep": (328, 130_278_869, 130_169_893, 129_753_292, 33_112_281, 722e6, 5.54, 0.013),
+    "snap": (5, 81_049_504, 80_978_488, 80_743_581, 20_983_607, 444e6, 3.42, 0.012),
+    "window-post": (25_840, 125_305_057, 126_902_376, 96_179_805, 91_925_766, 1147e6, 7.86, 0.99),
+    "winning-post": (133, 370_723, 375_210, 284_196, 272_184, 3.4e6, 0.0233, 0.99),
+}
+
+
+def full_size(kind, *, local=True):
+    """Unless the circuit is local, each block may read any variable."""
+    inputs, rows, aux, in_a, in_b, terms, gib, wide = KINDS[kind]
+    sizes = inputs, (1 << (rows - 1).bit_length()) - 1, aux, inputs + in_a, in_b + 1, in_b + 1
+    blocks, words = 1 + max(rows >> 20, int(terms) // (6 << 20)), -(-aux // 64)
+    window, matrices = min(words, words // blocks + 2000) if local else words, int(gib * 1024) * MIB
+    matrix_sizes = matrices, matrices // 2, min(matrices, 62 * MIB), 12 * MIB
+    return sizes, JobSizes(1, *matrix_sizes, window, blocks * window, int(aux * wide))
+
+
+def never_falls(values):
+    return all(earlier <= later for earlier, later in itertools.pairwise(values))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("job", ["assignments", "local circuit", "any circuit"])
+@pytest.mark.parametrize("scarce", ["available", "limit"])
+def test_more_memory_never_gives_a_worse_plan(kind, job, scarce):
+    sizes, of_witnesses = full_size(kind, local=job == "local circuit")
+
+    def plan(memory):
+        return GPU.plan(sizes, None if job == "assignments" else of_witnesses, **{scarce: memory})
+
+    def costs(memory):
+        return (each := plan(memory)).evaluates_on_host, each.host_bytes, each.upload_bytes
+
+    least = GPU.plan(sizes).least_budget + (256 * MIB if scarce == "available" else 0)
+    low, high = max(8 * GIB, least), 140 * GIB
+    memories = sorted({*range(low, high, 64 * MIB), *around_thresholds(costs, low, high)})
+    plans = list(map(plan, memories))
+    assert never_falls([not each.evaluates_on_host for each in plans])
+    assert never_falls([-each.host_bytes for each in plans])
+    assert never_falls([-each.upload_bytes for each in plans if not each.evaluates_on_host])
+    assert never_falls([each.overlapped for each in plans])
+    for memory, each in zip(memories, plans, strict=True):
+        assert each.total_bytes <= each.budget <= memory
+        assert each.slices <= 100
+    assert plans[-1].overlapped
+    assert plans[-1].host_bytes == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("gib", [8.5, 9.5, 15, 17.6, 22, 25.6, 31, 37, 79])
+@pytest.mark.parametrize("scarce", ["available", "limit"])
+def test_filecoins_circuits_are_evaluated_on_the_device_and_displace_no_bases(kind, gib, scarce):
+    """Only a WindowPoSt's witness is too large to be there whole."""
+    sizes, job = full_size(kind, local=kind == "window-post")
+    plan, load = (GPU.plan(sizes, each, **{scarce: int(gib * GIB)}) for each in (job, None))
+    assert not plan.evaluates_on_host
+    assert (plan.resident, plan.host_bytes) == (load.resident, load.host_bytes)
+
+
+def test_evaluation_on_the_host_is_counted():
+    sizes, job = full_size("window-post", local=False)
+    plan = GPU.plan(sizes, job, available=int(9.5 * GIB))
+    bases = 96 * sum(sizes[1:]) + 96 * sizes[-1]
+    assert plan.evaluates_on_host
+    assert 15.7 * GIB < plan.host_bytes - bases < 15.9 * GIB
+
+
 def limits_around_thresholds(target, sizes):
     """The least limit, and those on both sides of each change in what is resident or overlapped."""
 
@@ -59,14 +130,8 @@ def limits_around_thresholds(target, sizes):
         plan = target.plan(sizes, limit=limit)
         return plan.overlapped, plan.resident
 
-    def thresholds(low, high):
-        if kind(low) == kind(high):
-            return []
-        middle = (low + high) // 2
-        return [low, high] if middle == low else thresholds(low, middle) + thresholds(middle, high)
-
     roomy = target.plan(sizes)
-    return [roomy.least_budget, *thresholds(roomy.least_budget, roomy.total_bytes)]
+    return [roomy.least_budget, *around_thresholds(kind, roomy.least_budget, roomy.total_bytes)]
 
 
 def test_proofs_on_both_sides_of_every_threshold(target, write_circuit):

@@ -132,6 +132,15 @@ class Target:
         return Plan(resident, *map(bool, out[1:5]), *out[5:])
 
 
+def around_thresholds(kind, low, high):
+    """The numbers on both sides of each change in `kind`, which never returns to a value."""
+    if kind(low) == kind(high):
+        return []
+    if (middle := (low + high) // 2) == low:
+        return [low, high]
+    return around_thresholds(kind, low, middle) + around_thresholds(kind, middle, high)
+
+
 TARGETS = {
     "cpu": Target("libprobe.so", CPU),
     "cuda": Target("libprobe.so", CUDA),

@@ -67,6 +67,21 @@ def random_system(lengths, *, inputs=3, aux=150, wide=0.2, seed=0):
     return with_input_rows(values[:inputs], values[inputs:], [*rows, (unused, [], [])])
 
 
+def local_system(aux, seed=0):
+    """As in a WindowPoSt, most values are wide, and a row uses only variables near its own."""
+    chance, values, rows = random.Random(seed), [1, 5 + seed, 7], []
+    for column in range(3, 3 + aux):
+        if column % 8 == 0:
+            values.append(chance.randrange(2))
+            rows.append(([(column, 1)], [(column, 1)], [(column, 1)]))
+        else:
+            a = [(near, 3) for near in range(max(column - 1 - column % 40, 0), column)]
+            b = [(1, 1), (column - 1, 2**200)]
+            values.append(evaluate(a, values) * evaluate(b, values) % MODULUS)
+            rows.append((a, b, [(column, 1)]))
+    return with_input_rows(values[:3], values[3:], rows)
+
+
 def short_rows(count, seed=0):
     chance = random.Random(seed)
     return [tuple(chance.randrange(4) for _ in range(3)) for _ in range(count)]
