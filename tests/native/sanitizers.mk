@@ -64,7 +64,8 @@ TSAN_TESTS := $(LIBRARY_TESTS) tests/test_prover.py tests/engine/test_stress.py
 .PHONY: test-asan test-tsan test-sanitizers
 
 test-sanitizers: ASAN_TESTS := tests/test_prover.py tests/fuzz \
-  $(call library_tests,bad_calls bad_circuits bad_files evaluation params_check witness_proofs)
+  $(call library_tests,bad_calls bad_circuits bad_files evaluation params_check witness_proofs) \
+  tests/library/test_witness_plans.py::test_a_job_at_the_least_memory_of_each_layout
 test-sanitizers: TSAN_TESTS := $(call library_tests,overtaking residency) tests/test_prover.py \
   -k "not mixed_over_eight_threads"
 test-sanitizers: test-asan test-tsan
