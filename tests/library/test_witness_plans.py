@@ -101,9 +101,7 @@ def test_each_layout_names_the_witness_at_fault(target, path, witnesses, right, 
     unsatisfied, unreduced = SYSTEMS[1].with_aux(900, 12345), LentWitness(SYSTEMS[1])
     unreduced.arrays["other_values"][-1] = NOT_A_SCALAR
     with planned(target, layout) as (circuit, limit), target.open(path, limit=limit) as srs:
-        reason = (
-            f"witness 1: .* does not satisfy constraint {unsatisfied.first_failure()}$"
-        )
+        reason = f"witness 1: .* does not satisfy constraint {unsatisfied.first_failure()}$"
         refused(UNSATISFIED, reason, circuit.prove, srs, witnesses[0], LentWitness(unsatisfied))
         reason = r"\] witness 0: aux\[999\] is not below the modulus"
         refused(ASSIGNMENT, reason, circuit.prove, srs, unreduced, witnesses[0])
