@@ -18,7 +18,7 @@ from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.stats import kernel_seconds
 from pysupraseal._threads import Abandoned, in_thread
 from pysupraseal.errors import Error
-from pysupraseal.filecoin import Kind, Parameters, Request
+from pysupraseal.filecoin import Kind, Parameters, Request, RequestError
 from pysupraseal.filecoin._worker import stop_if
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,11 @@ class Proving:
         course.in_engine = await in_thread(
             partial(self._submit, request, submission.priority, name)
         )
-        proof = await course.in_engine
+        try:
+            proof = await course.in_engine
+        except RequestError:
+            await in_thread(lambda left: request.name_every_bad_sector(left.done))
+            raise
         await in_thread(lambda left: request._require_accepted(proof, left.done))
         return proof
 

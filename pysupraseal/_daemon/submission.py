@@ -11,9 +11,9 @@ from pysupraseal._daemon.names import KINDS
 from pysupraseal._daemon.refusal import RefusalError
 from pysupraseal._daemon.schema import Message
 from pysupraseal._engine import Priority
-from pysupraseal.filecoin import Kind, Request
-from pysupraseal.filecoin._messages import PROOF_KINDS, as_request
-from pysupraseal.filecoin._request import default_priority
+from pysupraseal.filecoin import Kind
+from pysupraseal.filecoin._messages import PROOF_KINDS, build_request
+from pysupraseal.filecoin._request import UnhashedRequest, default_priority
 from pysupraseal.filecoin._worker import Cancelled
 
 MOST_ID_CHARACTERS = 256
@@ -42,13 +42,13 @@ class Submission:
         digest = hashlib.sha256(message.SerializeToString(deterministic=True)).digest()
         return cls(request_id, kind, priority, digest, message)
 
-    def check(self, folder: Path, cancelled: Cancelled) -> Request:
+    def check(self, folder: Path, cancelled: Cancelled) -> UnhashedRequest:
         """Works once: it lets go of the payload, of which the Request has its own form."""
         message, self._message = self._message, None
         fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
         fields["proof_kind"] = PROOF_KINDS[self.kind]
         fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
-        return as_request(fields, folder, cancelled)
+        return build_request(UnhashedRequest, fields, folder, cancelled)
 
 
 def _invalid(reason: str) -> RefusalError:

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pysupraseal._files import AnyPath, reading
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, RequestError, from_base64
 from pysupraseal.filecoin._request import Request
 from pysupraseal.filecoin._worker import Cancelled
+
+AnyRequest = TypeVar("AnyRequest", bound=Request)
 
 PROOF_KINDS = {
     Kind.POREP: "POREP_SEAL_COMMIT",
@@ -46,6 +48,12 @@ def parse_message(raw: bytes) -> dict[str, Any]:
 def as_request(
     message: Mapping[str, Any], folder: AnyPath | None, cancelled: Cancelled = None
 ) -> Request:
+    return build_request(Request, message, folder, cancelled)
+
+
+def build_request(
+    cls: type[AnyRequest], message: Mapping[str, Any], folder: AnyPath | None, cancelled: Cancelled
+) -> AnyRequest:
     def fields(*names: str) -> dict[str, Any]:
         if missing := [name for name in names if name not in message]:
             raise RequestError(f"it has no {missing[0]}")
@@ -53,10 +61,10 @@ def as_request(
 
     if message["proof_kind"] == PROOF_KINDS[Kind.POREP]:
         given = fields("vanilla_proof", "miner_id", "sector_number")
-        return Request.porep(given.pop("vanilla_proof"), **given)
+        return cls.porep(given.pop("vanilla_proof"), **given)
     if message["proof_kind"] == PROOF_KINDS[Kind.SNAP_DEALS]:
-        return Request.snap_deals(**fields("vanilla_proofs", "registered_proof", *COMMITMENTS))
+        return cls.snap_deals(**fields("vanilla_proofs", "registered_proof", *COMMITMENTS))
     given = fields("vanilla_proofs", "registered_proof", "miner_id", "randomness")
     if message["proof_kind"] == PROOF_KINDS[Kind.WINNING_POST]:
-        return Request.winning_post(**given)
-    return Request.window_post(partition_index=message.get("partition_index", 0), **given)
+        return cls.winning_post(**given)
+    return cls.window_post(partition_index=message.get("partition_index", 0), **given)

@@ -96,7 +96,7 @@ class Parameters:
     def _files(self) -> tuple[_Published, _Published]:
         if (key := (self.kind, self.sector_size)) not in _published:
             command = {"command": "describe", "kind": self.kind, "sector_size": self.sector_size}
-            with borrow(self.folder) as worker:
+            with borrow() as worker:
                 files = worker.call(command).head
             _published[key] = _Published(**files["params"]), _Published(**files["vk"])
         return _published[key]

@@ -1,8 +1,7 @@
-"""Checks the fields of a request, and takes the envelope off a commit-phase-1 output."""
+"""Checks the fields of a request."""
 
 import base64
 import itertools
-import json
 from collections.abc import Iterable
 
 from pysupraseal.errors import Error
@@ -51,18 +50,9 @@ def as_vanilla_proofs(proofs: object) -> list[bytes]:
     return listed
 
 
-def open_envelope(envelope: object) -> tuple[int, bytes]:
-    """The sector's number, and the output of commit phase 1."""
-    _check_size(len(raw := _as_bytes("the commit-phase-1 file", envelope)))
-    try:
-        fields = json.loads(raw)
-    except (ValueError, RecursionError) as error:
-        raise RequestError(f"the commit-phase-1 file is not JSON: {error}") from None
-    if not (isinstance(fields, dict) and {"SectorNum", "Phase1Out"} <= fields.keys()):
-        raise RequestError("a commit-phase-1 file is a JSON object with SectorNum and Phase1Out")
-    return as_number("SectorNum", fields["SectorNum"]), from_base64(
-        "Phase1Out", fields["Phase1Out"]
-    )
+def as_commit_phase1(file: object) -> bytes:
+    _check_size(len(raw := _as_bytes("the commit-phase-1 file", file)))
+    return raw
 
 
 def from_base64(name: str, text: str) -> bytes:

@@ -1,28 +1,32 @@
 """A request for one proof, parsed and checked."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from copy import copy
+from dataclasses import dataclass
 from typing import Self
 
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine import Buffers, Job, Priority
 from pysupraseal._engine.executor import Executor
-from pysupraseal._files import AnyPath
+from pysupraseal._engine.job import Portable
+from pysupraseal._files import AnyPath, reading
 from pysupraseal._proof import split_proofs
 from pysupraseal.errors import ArgumentError, ParamsError, ProofError, VerificationError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._parameters import Parameters, parameter_folder
 from pysupraseal.filecoin._payloads import (
     RequestError,
+    as_commit_phase1,
     as_digest,
     as_number,
     as_vanilla_proofs,
-    open_envelope,
     prover_id,
 )
+from pysupraseal.filecoin._witnesses import make_witness
 from pysupraseal.filecoin._worker import Cancelled
 from pysupraseal.filecoin._workers import borrow
 
+_MOST_KEY_BYTES = 4 << 20  # a WindowPoSt's has 2.4 MiB
 _PRIORITIES = {Kind.WINNING_POST: Priority.CRITICAL, Kind.WINDOW_POST: Priority.HIGH}
 
 
@@ -39,9 +43,9 @@ class Request:
     """
 
     _parameters: Parameters
-    _proof_type: object
     _statement: bytes
     _partitions: list[bytes]
+    _hashes_paths_at_once = True
 
     def __init__(self) -> None:
         raise TypeError(
@@ -59,10 +63,10 @@ class Request:
         cancelled: Cancelled = None,
     ) -> Self:
         """From the JSON of Curio or lotus-bench, which names the proof type and the sector."""
-        stated, output = open_envelope(commit_phase1)
-        number = stated if sector_number is None else as_number("sector_number", sector_number)
+        file = as_commit_phase1(commit_phase1)
+        number = None if sector_number is None else as_number("sector_number", sector_number)
         fields = {"prover_id": prover_id(miner_id), "sector_number": number}
-        return cls._check(Kind.POREP, None, fields, [output], folder, cancelled)
+        return cls._check(Kind.POREP, None, fields, [file], folder, cancelled)
 
     @classmethod
     def snap_deals(
@@ -128,17 +132,24 @@ class Request:
         folder: AnyPath | None,
         cancelled: Cancelled,
     ) -> Self:
-        command: dict[str, object] = {"command": "check", "kind": kind, "fields": fields}
         if kind != Kind.POREP:
-            command["registered_proof"] = as_number("registered_proof", registered_proof)
+            fields = {**fields, "registered_proof": as_number("registered_proof", registered_proof)}
+        command = {"command": "split", "kind": kind, "fields": fields}
         payload, folder = as_vanilla_proofs(vanilla_proofs), parameter_folder(folder)
-        with borrow(folder) as worker:
+        with borrow() as worker:
             head, parts = worker.call(command, payload, cancelled=cancelled, failure=RequestError)
         request = cls.__new__(cls)
         request._parameters = Parameters(kind, head["sector_size"], folder)
-        request._proof_type = head["proof_type"]
         request._statement, *request._partitions = (part.tobytes() for part in parts)
+        if cls._hashes_paths_at_once:
+            request._hash_paths(cancelled)
         return request
+
+    def _hash_paths(self, cancelled: Cancelled) -> None:
+        """Refuses what `witness` would refuse for any partition."""
+        with borrow() as worker:
+            command = {"command": "hash_paths"}
+            worker.call(command, self._partitions, cancelled=cancelled, failure=RequestError)
 
     def __repr__(self) -> str:
         kind, size = self._parameters.kind, SECTOR_SIZES[self._parameters.sector_size]
@@ -157,18 +168,7 @@ class Request:
         """Each call has a process to itself, so calls from several threads run side by side."""
         if not (isinstance(partition, int) and 0 <= partition < self.partition_count):
             raise ArgumentError(f"partition is {partition!r}; give 0 to {self.partition_count - 1}")
-        command = {"command": "witness", "proof_type": self._proof_type}
-        with borrow(self._parameters.folder) as worker:
-            head, (inputs, ones, others, values) = worker.call(
-                command, [self._partitions[partition]], cancelled=cancelled, failure=RequestError
-            )
-        return Witness.from_packed(
-            inputs=inputs.data,
-            aux_count=head["aux_count"],
-            ones=ones.data,
-            others=others.data,
-            other_values=values.data,
-        )
+        return make_witness(self._partitions[partition], cancelled)
 
     def submit(
         self, engine: Executor, *, priority: Priority | None = None, name: str | None = None
@@ -178,15 +178,11 @@ class Request:
         It first gets `parameters.circuit()`, which may have to record.
         By default WinningPoSt is CRITICAL, WindowPoSt HIGH, and the others NORMAL.
         """
-
-        def make(partition: int, buffers: Buffers) -> Witness:
-            return self.witness(partition, cancelled=lambda: buffers.cancelled)
-
         files = self._parameters
         files.require()
         return engine.submit(
             files.params_path,
-            [partial(make, partition) for partition in range(self.partition_count)],
+            [_Partition(self, partition) for partition in range(self.partition_count)],
             circuit=files.circuit(),
             priority=default_priority(files.kind) if priority is None else priority,
             name=name,
@@ -203,10 +199,11 @@ class Request:
                 return False
         except ProofError:
             return False
-        command = {"command": "verify", "proof_type": self._proof_type}
+        with reading(files.vk_path, ParamsError) as file:
+            parts = [self._statement, raw, file.read(_MOST_KEY_BYTES)]
         try:
-            with borrow(files.folder, files.vk_path) as worker:
-                parts = [self._statement, raw]
+            with borrow() as worker:
+                command = {"command": "verify"}
                 reply = worker.call(command, parts, cancelled=cancelled, failure=ParamsError)
         except ParamsError as error:
             raise ParamsError(f"cannot verify with {files.vk_path}: {error}") from None
@@ -218,6 +215,32 @@ class Request:
             raise VerificationError(
                 f"Filecoin's verifier rejects the proof: is {key} the wrong key?"
             )
+
+
+class UnhashedRequest(Request):
+    """Its paths are hashed only as its witnesses are made, so a bad one fails its job."""
+
+    _hashes_paths_at_once = False
+
+    def name_every_bad_sector(self, cancelled: Cancelled) -> None:
+        """After a RequestError from one partition, which knows only its own sectors."""
+        if self._parameters.kind is Kind.WINDOW_POST and self.partition_count > 1:
+            self._hash_paths(cancelled)
+
+
+@dataclass
+class _Partition(Portable):
+    request: Request
+    index: int
+
+    def __call__(self, buffers: Buffers) -> Witness:
+        return self.request.witness(self.index, cancelled=lambda: buffers.cancelled)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Request, int]]:
+        """Only its own part of the request travels."""
+        alone = copy(self.request)
+        alone._statement, alone._partitions = b"", [alone._partitions[self.index]]
+        return type(self), (alone, 0)
 
 
 def _post_fields(miner_id: int, randomness: bytes, partition_index: int) -> dict[str, object]:

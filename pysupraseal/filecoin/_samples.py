@@ -14,7 +14,7 @@ from pysupraseal._devices import Target
 from pysupraseal._files import write_folder
 from pysupraseal._params import Progress
 from pysupraseal.errors import WriteError
-from pysupraseal.filecoin._kind import Kind
+from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
 from pysupraseal.filecoin._parameters import Parameters
 from pysupraseal.filecoin._worker import Worker, program_path
@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     kind: Kind
     registered_proof: int
     sector_count: int = 1
+    is_sealed: bool = True  # or else sparse, which can have any size
 
 
 SAMPLES = {
@@ -73,16 +74,17 @@ def seal(sample: Sample) -> dict[str, Any]:
         settings = {"TMPDIR": scratch, "FIL_PROOFS_PARENT_CACHE": scratch}
         with Worker(program_path(), settings) as worker:
             fields, parts = worker.call({"command": "sample", **sample._asdict()})
+    size = list(SECTOR_SIZES)[sample.registered_proof % len(SECTOR_SIZES)]
     vanilla = [part.tobytes() for part in parts]
     message = {
         "proof_kind": PROOF_KINDS[sample.kind],
-        "sector_size": SECTOR_SIZE,
+        "sector_size": size,
         "registered_proof": sample.registered_proof,
         "miner_id": MINER_ID,
     }
     if sample.kind == Kind.POREP:
         number = fields["sector_number"]
-        envelope = {"SectorNum": number, "Phase1Out": vanilla[0], "SectorSize": SECTOR_SIZE}
+        envelope = {"SectorNum": number, "Phase1Out": vanilla[0], "SectorSize": size}
         return message | {"sector_number": number, "vanilla_proof": _json(envelope)}
     names = COMMITMENTS if sample.kind == Kind.SNAP_DEALS else ("randomness",)
     return message | {name: bytes(fields[name]) for name in names} | {"vanilla_proofs": vanilla}

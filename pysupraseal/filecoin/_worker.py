@@ -5,6 +5,7 @@ import json
 import os
 import select
 import signal
+import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
@@ -23,7 +24,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 POLL_SECONDS = 0.02  # how soon a wait notices that it is cancelled
 
-_PROTOCOL = 1
+_PROTOCOL = 2
 _NAME = "pysupraseal-filecoin"
 _PACKAGE = Path(__file__).resolve().parents[1]
 _HOW_TO_BUILD = "run `make filecoin` in a checkout of this version, which needs Rust"
@@ -59,22 +60,26 @@ class Worker(Closing):
     """After any exception from one of its methods, it can only be closed."""
 
     def __init__(self, program: Path, settings: Mapping[str, str]) -> None:
-        self._program = program
+        self.program = program
+        self._input, its_input = socket.socketpair()  # since files come back over it
         try:
             # In its own session, since a terminal's Ctrl-C is for this process to act on.
             self._process = subprocess.Popen(
                 [program, "--pipe"],
-                stdin=subprocess.PIPE,
+                stdin=its_input,
                 stdout=subprocess.PIPE,
                 bufsize=0,
                 env={**os.environ, **settings},
                 start_new_session=True,
             )
         except OSError as error:
+            self._input.close()
             raise LibraryError(f"cannot start {program}: {error.strerror}") from error
-        assert self._process.stdin
+        finally:
+            its_input.close()
+        self._input.setblocking(True)  # whatever the program's default timeout is
         assert self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
+        self._output = self._process.stdout
         self._greeted = False
         self._poll = select.poll()
         self._poll.register(self._output, select.POLLIN)
@@ -103,8 +108,12 @@ class Worker(Closing):
         if not self._greeted:
             self._read_greeting(cancelled)
         message = [json.dumps(command).encode(), *parts]
-        for piece in (np.array([len(message), *map(len, message)], _NUMBER).tobytes(), *message):
-            self._write(piece)
+        lengths = np.array([len(message), *map(len, message)], _NUMBER).tobytes()
+        try:
+            for piece in (lengths, *message):
+                self._input.sendall(piece)
+        except ConnectionError:
+            raise self._death() from None
         return self.receive(cancelled, failure)
 
     def receive(self, cancelled: Cancelled, failure: type[Error] = InternalError) -> Reply:
@@ -117,6 +126,13 @@ class Worker(Closing):
             raise failure(f"Filecoin's code could not process this: {head['panic']}")
         return Reply(head, parts)
 
+    def take_file(self) -> int:
+        """The descriptor that came with the last reply, for the caller to close."""
+        descriptors = socket.recv_fds(self._input, 1, 1)[1]
+        if not descriptors:
+            raise InternalError(f"cannot take a file from {_NAME}: too many files are open")
+        return descriptors[0]
+
     def _read_greeting(self, cancelled: Cancelled) -> None:
         """Compared as bytes, since another program's output would give wild lengths."""
         head = b'{"protocol":%d}' % _PROTOCOL
@@ -124,15 +140,7 @@ class Worker(Closing):
         with suppress(InternalError):
             self._greeted = self._read(len(expected), cancelled).tobytes() == expected
         if not self._greeted:
-            raise LibraryError(f"{self._program} does not fit this package: {_HOW_TO_BUILD}")
-
-    def _write(self, piece: bytes) -> None:
-        rest = memoryview(piece)
-        try:
-            while rest:
-                rest = rest[os.write(self._input.fileno(), rest) :]
-        except BrokenPipeError:
-            raise self._death() from None
+            raise LibraryError(f"{self.program} does not fit this package: {_HOW_TO_BUILD}")
 
     def _read_numbers(self, count: int, cancelled: Cancelled) -> list[int]:
         return list(map(int, self._read(count * _NUMBER.itemsize, cancelled).view(_NUMBER)))

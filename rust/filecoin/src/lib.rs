@@ -2,9 +2,14 @@
 //! the witness of a partition, and the verdict on the finished proof.
 
 pub mod allocator;
+mod fault;
 pub mod kinds;
-pub mod packer;
+mod node;
+pub mod partition;
+mod path;
 pub mod recorder;
 pub mod registry;
 pub mod samples;
 pub mod scalars;
+pub mod verifier;
+mod witness;

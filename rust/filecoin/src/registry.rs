@@ -7,6 +7,7 @@ use filecoin_proofs::{
 };
 use serde::{Deserialize, Serialize};
 use storage_proofs_core::api_version::{ApiFeature, ApiVersion};
+use storage_proofs_core::util::NODE_SIZE;
 
 const SIZES: [(u64, &str); 5] = [
     (2 << 10, "2KiB"),
@@ -32,7 +33,7 @@ pub enum Kind {
     WinningPost,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct ProofType {
     pub kind: Kind,
     number: u64,
@@ -101,6 +102,11 @@ impl ProofType {
         self.size().0
     }
 
+    /// The logarithm of a sector's number of nodes.
+    pub(crate) fn tree_height(self) -> u32 {
+        (self.sector_size() / NODE_SIZE as u64).ilog2()
+    }
+
     fn size(self) -> (u64, &'static str) {
         SIZES[self.number as usize % SIZES.len()]
     }
@@ -109,7 +115,7 @@ impl ProofType {
         self.number as usize / SIZES.len()
     }
 
-    pub(crate) fn porep_config(self) -> Result<PoRepConfig> {
+    pub fn porep_config(self) -> Result<PoRepConfig> {
         let mut id = [0; 32];
         id[..8].copy_from_slice(&self.number.to_le_bytes());
         let (version, features) = match (self.kind, self.variant()) {
@@ -120,7 +126,7 @@ impl ProofType {
         PoRepConfig::new_groth16_with_features(self.sector_size(), id, version, features)
     }
 
-    pub(crate) fn post_config(self) -> PoStConfig {
+    pub fn post_config(self) -> PoStConfig {
         let (typ, sector_count, challenge_count) = if self.kind == Kind::WinningPost {
             (
                 PoStType::Winning,

@@ -15,7 +15,14 @@ pub fn bytes_of<T: Plain>(items: &[T]) -> &[u8] {
 }
 
 #[inline(always)]
-pub(crate) fn limbs(value: Scalar) -> [u64; 4] {
+pub fn limbs(value: Scalar) -> [u64; 4] {
     // SAFETY: a Scalar is a transparent wrapper of its limbs.
     unsafe { std::mem::transmute(value) }
+}
+
+/// The limbs must be below the modulus.
+#[inline(always)]
+pub(crate) fn from_limbs(limbs: [u64; 4]) -> Scalar {
+    // SAFETY: a Scalar is a transparent wrapper of its limbs.
+    unsafe { std::mem::transmute(limbs) }
 }

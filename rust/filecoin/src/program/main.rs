@@ -11,7 +11,7 @@ use pysupraseal_filecoin::allocator::{trim, Recycler};
 use serde_json::json;
 
 /// Raise it, here and in _worker.py, with any change to the messages.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 #[global_allocator]
 static ALLOCATOR: Recycler = Recycler;

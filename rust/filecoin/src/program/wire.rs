@@ -2,9 +2,12 @@
 //! significant byte first. The first part is JSON.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
+use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 
+use rustix::cmsg_space;
+use rustix::net::{sendmsg, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use serde_json::Value;
 
 pub fn receive(input: &mut impl Read) -> io::Result<Vec<Vec<u8>>> {
@@ -25,15 +28,6 @@ pub fn receive(input: &mut impl Read) -> io::Result<Vec<Vec<u8>>> {
 }
 
 pub fn send(head: &Value, parts: &[&[u8]]) {
-    send_lazily(
-        head,
-        parts.iter().map(|part| part.len()).collect(),
-        |write| parts.iter().for_each(|part| write(part)),
-    );
-}
-
-/// `body` writes the parts' bytes in pieces of its choice, so it can free each as it goes.
-pub fn send_lazily(head: &Value, lengths: Vec<usize>, body: impl FnOnce(&mut dyn FnMut(&[u8]))) {
     // Stdout itself would search everything for line ends.
     let mut output = File::from(
         io::stdout()
@@ -41,18 +35,31 @@ pub fn send_lazily(head: &Value, lengths: Vec<usize>, body: impl FnOnce(&mut dyn
             .try_clone_to_owned()
             .expect("stdout is open"),
     );
-    let mut write = |bytes: &[u8]| {
-        if output.write_all(bytes).is_err() {
+    let head = head.to_string();
+    let lengths = parts.iter().map(|part| part.len());
+    let numbers = [parts.len() + 1, head.len()].into_iter().chain(lengths);
+    let numbers = numbers.flat_map(|number| (number as u64).to_le_bytes());
+    let start: Vec<_> = numbers.chain(head.bytes()).collect();
+    for piece in [&start[..]].iter().chain(parts) {
+        if output.write_all(piece).is_err() {
             std::process::exit(0); // nobody listens any more
         }
-    };
-    let head = head.to_string();
-    let numbers = [lengths.len() + 1, head.len()].into_iter().chain(lengths);
-    write(
-        &numbers
-            .flat_map(|number| (number as u64).to_le_bytes())
-            .chain(head.bytes())
-            .collect::<Vec<_>>(),
+    }
+}
+
+/// A pipe cannot carry a file, so it goes back over the socket that is standard input.
+pub fn send_file(file: &File) -> io::Result<()> {
+    let (mut room, files) = (
+        [MaybeUninit::uninit(); cmsg_space!(ScmRights(1))],
+        [file.as_fd()],
     );
-    body(&mut write);
+    let mut attached = SendAncillaryBuffer::new(&mut room);
+    attached.push(SendAncillaryMessage::ScmRights(&files));
+    sendmsg(
+        io::stdin(),
+        &[IoSlice::new(&[0])],
+        &mut attached,
+        SendFlags::empty(),
+    )?;
+    Ok(())
 }

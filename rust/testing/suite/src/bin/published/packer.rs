@@ -10,10 +10,7 @@ use bellperson::{Circuit, ConstraintSystem, SynthesisError, Variable};
 use blstrs::Scalar;
 use ff::Field;
 
-use crate::scalars::limbs;
-
-/// No circuit of Filecoin's has more, so only a malformed vanilla proof gets here.
-const MOST_AUX: usize = 1 << 27;
+use pysupraseal_filecoin::scalars::limbs;
 
 #[derive(Default)]
 struct Bitmap {
@@ -49,7 +46,6 @@ impl Bitmap {
 /// is, and else 0.
 pub struct Packed {
     pub inputs: Vec<Scalar>,
-    pub aux_count: usize,
     pub ones: Vec<u64>,
     pub others: Vec<u64>,
     /// In pieces, since joining a WindowPoSt's would copy gigabytes.
@@ -63,7 +59,6 @@ pub fn pack(circuit: impl Circuit<Scalar>) -> Result<Packed, SynthesisError> {
     packer.earlier_values.push(packer.values.take());
     Ok(Packed {
         inputs: packer.inputs,
-        aux_count: packer.aux_count,
         ones: packer.ones.into_words(packer.aux_count),
         others: packer.others.into_words(packer.aux_count),
         other_values: packer.earlier_values,
@@ -109,10 +104,6 @@ impl Packer {
 
     #[cold]
     fn close_words(&mut self) {
-        assert!(
-            self.aux_count <= MOST_AUX,
-            "the witness has over 2^27 values"
-        );
         for bitmap in [&mut self.ones, &mut self.others] {
             bitmap.full.push(std::mem::take(&mut bitmap.last));
         }

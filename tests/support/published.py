@@ -1,0 +1,51 @@
+"""What Filecoin's published crates make of a request, from the program that make puts on PATH."""
+
+import base64
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+
+from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
+from pysupraseal.filecoin._payloads import prover_id
+
+
+def as_input(message):
+    (kind,) = (kind for kind, name in PROOF_KINDS.items() if name == message["proof_kind"])
+    fields = {name: list(message[name]) for name in message.keys() & {"randomness", *COMMITMENTS}}
+    fields["prover_id"] = prover_id(message["miner_id"])
+    fields["sector_number"] = message.get("sector_number")
+    vanilla = message.get("vanilla_proofs") or [
+        base64.b64decode(json.loads(message["vanilla_proof"])["Phase1Out"])
+    ]
+    request = {"kind": kind, "registered_proof": message["registered_proof"], "fields": fields}
+    return json.dumps(request | {"vanilla": [each.hex() for each in vanilla]}).encode()
+
+
+def published(message, *arguments, folder="", output=subprocess.PIPE):
+    return subprocess.run(
+        ["published", *map(str, arguments)],
+        input=as_input(message),
+        env=os.environ | {"PYSUPRASEAL_BACKEND": "cpu", "FIL_PROOFS_PARAMETER_CACHE": str(folder)},
+        stdout=output,
+        check=True,
+    ).stdout
+
+
+def is_accepted(message, proof, folder):
+    """By the verifier that the network runs."""
+    return json.loads(published(message, "verify", proof.hex(), folder=folder))
+
+
+def assert_is_the_published_witness(witness, message, partition):
+    packed = witness._packed
+    with tempfile.TemporaryFile() as file:
+        published(message, "witness", partition, output=file)
+        file.seek(0)
+        for name in ("other_values", "inputs", "ones", "others"):
+            ours = getattr(packed, name)
+            # As digests, since pytest would try to show gigabytes.
+            theirs = hashlib.sha256(file.read(ours.nbytes))
+            assert hashlib.sha256(ours).hexdigest() == theirs.hexdigest(), name
+        assert not file.read(1)
