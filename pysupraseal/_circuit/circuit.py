@@ -89,6 +89,9 @@ class Circuit:
         circuit._lock, circuit._cached_owner = threading.Lock(), None
         return circuit
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._of, (self._variables, self._blocks)
+
     def __repr__(self) -> str:
         sizes = f"{self.input_count} inputs, {self.aux_count} aux"
         return f"<Circuit of {self.constraint_count} constraints, {sizes}>"
@@ -170,6 +173,10 @@ def as_circuit(circuit: object) -> Circuit:
             f"circuit must be a Circuit, as Circuit.load gives, not {type(circuit).__name__}"
         )
     return circuit
+
+
+def require_fit(circuit: Circuit, params: Params) -> None:
+    circuit._check_fits(params)
 
 
 def write_source(source: Source, path: AnyPath) -> None:

@@ -10,7 +10,7 @@ from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
 from pysupraseal._daemon.schema import Fields
 from pysupraseal._engine import EngineStats
-from pysupraseal._engine.executor import Card
+from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
 from pysupraseal._threads import in_thread
 from pysupraseal.filecoin import Kind
 
@@ -33,7 +33,7 @@ class Status:
 
     def __init__(self, proving: Proving, jobs: Jobs, idle_seconds: float) -> None:
         self._proving, self._jobs, self._idle_seconds = proving, jobs, idle_seconds
-        proving.engine._cards()  # now, so that no reply waits for a driver
+        device_facts(proving.engine)  # now, so that no reply waits for a driver
         self._last_survey = _Survey({}, {})
         self._surveying: asyncio.Task[None] | None = None
 
@@ -83,20 +83,22 @@ class Status:
         }
 
     async def _survey(self) -> None:
+        proving = self._proving
         self._last_survey = await in_thread(
-            lambda _: _Survey(self._proving.engine._free_memory(), self._proving.sizes_on_disk())
+            lambda _: _Survey(free_device_memory(proving.engine), proving.sizes_on_disk())
         )
 
     def _gpus(self, stats: EngineStats) -> Iterator[Fields]:
-        cards = self._proving.engine._cards()
+        known = device_facts(self._proving.engine)
         for each in stats.devices:
-            card = cards.get(each.device) or Card(0, each.device, 0)  # a node may just have left
+            # A node may just have left.
+            facts = known.get(each.device) or DeviceFacts(0, each.device, 0)
             current = next(filter(None, map(self._jobs.live.get, each.jobs)), None)
             note = f" (taken out: {each.out_because})" if each.out_because else ""
             yield {
-                "ordinal": card.ordinal,
-                "name": card.name + note,
-                "vram_total_bytes": card.memory_bytes,
+                "ordinal": facts.ordinal,
+                "name": facts.name + note,
+                "vram_total_bytes": facts.memory_bytes,
                 "vram_free_bytes": self._last_survey.free_bytes.get(each.device, 0),
                 "current_job_id": current.id if current else "",
                 "current_proof_kind": NAMES[current.kind].status if current else "",

@@ -14,15 +14,16 @@ from typing import TextIO
 
 from pysupraseal._devices import Device, Target, describe
 from pysupraseal._engine.budget import Budget
-from pysupraseal._engine.executor import Card, Executor, Order, producer_count, require_count
+from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count, require_count
 from pysupraseal._engine.footprint import params_bytes
 from pysupraseal._engine.lanes import Lane, make_lanes
-from pysupraseal._engine.open_params import ParamsFile, identity_of
+from pysupraseal._engine.open_params import ParamsFile
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Scheduler
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Stage, Task
+from pysupraseal._file_version import Version
 from pysupraseal._files import AnyPath
 from pysupraseal._free_memory import free_memory
 from pysupraseal._host import available_memory
@@ -129,9 +130,9 @@ class Engine(Executor):
     def _release(self) -> None:
         self._pipeline.stop()
 
-    def _cards(self) -> dict[str, Card]:
+    def _device_facts(self) -> dict[str, DeviceFacts]:
         return {
-            lane.label: Card(lane.target.first, device.name, device.memory_bytes)
+            lane.label: DeviceFacts(lane.target.first, device.name, device.memory_bytes)
             for lane, device in self._described.items()
         }
 
@@ -153,7 +154,8 @@ class Engine(Executor):
     def _describe(self, order: Order) -> ParamsFile:
         targets = (lane.target for lane in self._scheduler.lanes)
         host_bytes = params_bytes(order.params, targets, self._vram_limit)
-        return ParamsFile(order.params, identity_of(order.params), host_bytes, order.given_params)
+        version = Version.of(order.params.path).as_loaded()
+        return ParamsFile(order.params, version, host_bytes, order.given_params)
 
     def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
         job, budget = tasks[0].job, self._scheduler.budget

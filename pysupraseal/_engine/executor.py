@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pysupraseal._assignment import Assignment
-from pysupraseal._circuit.circuit import Circuit, as_circuit
+from pysupraseal._circuit.circuit import Circuit, as_circuit, require_fit
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.stats import EngineStats
@@ -35,7 +35,7 @@ class Order(NamedTuple):
     circuit: Circuit | None
 
 
-class Card(NamedTuple):
+class DeviceFacts(NamedTuple):
     """What a status page says of a device."""
 
     ordinal: int
@@ -85,7 +85,7 @@ class Executor(ABC):
         circuit = None if circuit is None else as_circuit(circuit)
         facts, serial = Params(_path_of(params)), next(self._serials)
         if circuit:
-            circuit._check_fits(facts)
+            require_fit(circuit, facts)
         job = Job(str(serial) if name is None else name, priority, len(sources))
         self._queue(Order(job, serial, facts, params, sources, circuit))
         return job
@@ -144,12 +144,12 @@ class Executor(ABC):
         """No job is unfinished by now."""
 
     @abstractmethod
-    def _cards(self) -> dict[str, Card]:
-        """By the devices' names in `stats`. Only the first call may wait for a driver."""
+    def _device_facts(self) -> dict[str, DeviceFacts]:
+        """See `device_facts`."""
 
     @abstractmethod
     def _free_memory(self) -> dict[str, int]:
-        """By the same names, for the devices that tell. It may hang."""
+        """See `free_device_memory`."""
 
     def _require_open(self, what: str) -> None:
         if self._closed:
@@ -165,6 +165,16 @@ class Executor(ABC):
                 self._endings["cancelled"] += 1
             else:
                 self._endings["completed" if job.exception() is None else "failed"] += 1
+
+
+def device_facts(executor: Executor) -> dict[str, DeviceFacts]:
+    """By the devices' names in `stats`. Only the first call may wait for a driver."""
+    return executor._device_facts()
+
+
+def free_device_memory(executor: Executor) -> dict[str, int]:
+    """By the same names, for the devices that tell. It may hang."""
+    return executor._free_memory()
 
 
 def require_count(name: str, value: object) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -90,6 +91,35 @@ class Job(Future[bytes]):
             self.set_exception(error)
 
 
+class Ledger:
+    """The writing side of a Job, for an executor whose proofs are made elsewhere."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    @property
+    def proofs(self) -> list[Proof]:
+        """Those that are made, in order."""
+        return [proof for proof in self._job._proofs if proof is not None]
+
+    def begin(self) -> None:
+        self._job._began_at = self._job._began_at or time.monotonic()
+
+    def add_produce_seconds(self, seconds: float) -> None:
+        with self._job._condition:
+            self._job._produce_seconds += seconds
+
+    def add_proof(self, index: int, proof: Proof) -> None:
+        self._job._proofs[index] = proof
+
+    def end(self, error: BaseException | None = None) -> None:
+        """Runs the job's callbacks, which may block. A job that has ended stays as it is."""
+        if error is None:
+            self._job._finish_if_complete()
+        else:
+            self._job._fail(error)
+
+
 def _wake_waiters_if_cancelled(job: Future[bytes]) -> None:
     """concurrent.futures.wait sees a cancellation only once it is acknowledged."""
     if job.cancelled():
@@ -133,6 +163,17 @@ class Buffers:
     def cancelled(self) -> bool:
         """True once nobody needs this partition. A slow producer should look, and then raise."""
         return self._job.done()
+
+
+class Portable(ABC):
+    """A callable partition that a cluster pickles, and calls on the node that proves it.
+
+    Each is pickled alone, so it should hold only its own part of a request. It may be called again,
+    on any node. To an Engine it is a callable like any other.
+    """
+
+    @abstractmethod
+    def __call__(self, buffers: Buffers) -> Assignment | Witness: ...
 
 
 Partition: TypeAlias = Assignment | Witness | Callable[[Buffers], Assignment | Witness]

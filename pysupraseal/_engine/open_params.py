@@ -7,21 +7,11 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from pysupraseal._devices import Target
+from pysupraseal._file_version import Version
 from pysupraseal._params import Params
 from pysupraseal._prover import Prover
-from pysupraseal.errors import ParamsError
 
-Identity: TypeAlias = tuple[int, int, int, int]
 OpenProver: TypeAlias = Callable[[Params, Target, bool], Prover]  # the last: whether it is kept
-
-
-def identity_of(params: Params) -> Identity:
-    """The same for every path to one file, and different once the file has changed."""
-    try:
-        status = params.path.stat()
-    except OSError as error:
-        raise ParamsError(f"cannot read {params.path}: {error.strerror}") from error
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @dataclass(frozen=True)
@@ -29,7 +19,7 @@ class ParamsFile:
     """One version of a parameter file, and the host memory that it takes when open."""
 
     params: Params = field(compare=False)
-    identity: Identity
+    version: Version
     host_bytes: int = field(compare=False)
     given: object = field(compare=False)  # what `setup` returns may own a temporary file
 

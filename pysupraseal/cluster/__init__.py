@@ -1,8 +1,8 @@
 """The engine's jobs, over the GPUs of many machines. It needs the extra `cluster`, which is Ray.
 
-Ray places, watches and feeds one actor for each GPU, and `_actor` wraps an Engine. On the caller's
-side, `_scheduler` decides what may be sent next, `_dispatcher` sends it, and `_fleet` keeps the
-actors in step with the nodes. Those three share one event loop, so they need no locks.
+Each node runs one Engine, in a Ray actor (`_actor`), which alone chooses devices. In the caller,
+`_router` chooses a node for each partition, `_store` hands it to Ray, and `_fleet` follows the
+nodes as they come and go. The caller's side runs on one event loop, so it needs no locks.
 """
 
 from importlib.util import find_spec as _find_spec

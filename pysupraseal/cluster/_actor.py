@@ -1,83 +1,92 @@
-"""What runs on a node: an Engine for one device, behind a Ray actor."""
+"""What runs on a node: one Engine for all its devices, behind a Ray actor. And what it is sent."""
 
-import asyncio
+import os
+import traceback
 from collections.abc import Collection
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ray
+from ray import cloudpickle
 
 import pysupraseal
-from pysupraseal._assignment import Assignment
-from pysupraseal._circuit.circuit import Circuit
-from pysupraseal._circuit.witness import Witness
-from pysupraseal._devices import Device, describe, resolve
-from pysupraseal._engine import Engine, EngineStats, Job, ParamsStats, Priority
-from pysupraseal._free_memory import free_memory
-from pysupraseal._proof import Proof
+from pysupraseal import Assignment, Buffers, Circuit, Engine, EngineStats, Priority, Proof, Witness
+from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
+from pysupraseal._engine.job import Ledger, as_made
+from pysupraseal._file_version import Fingerprint, Version, fingerprint_of
 from pysupraseal._threads import Abandoned, in_thread
-from pysupraseal.cluster._digests import Reference, local_path
-from pysupraseal.errors import Error, LibraryError
+from pysupraseal.errors import Error, InternalError, LibraryError, ParamsError
+
+
+class NotHeldError(ParamsError):
+    """A node's file is missing, or is not the caller's."""
+
+
+class CallableError(Error):
+    """Carries what a callable raised, to which asyncio or Ray might give a meaning of its own."""
 
 
 class Settings(NamedTuple):
     version: str
-    device: str
+    gpus: int  # with none, it proves on the CPU
+    producers: int
     memory: int
     idle_seconds: float | None
 
 
-class StoredCircuit(NamedTuple):
-    """Its arrays are in the object store, where all actors of a node map one copy."""
+class Reference(NamedTuple):
+    """All of a parameter file that travels."""
 
-    serial: int
-    arrays: "ray.ObjectRef[Any]"
-    size: int
-
-
-class Report(NamedTuple):
-    stats: EngineStats
-    params: dict[Reference, ParamsStats]  # those that are open
+    path: Path  # the caller's
+    fingerprint: Fingerprint
 
 
-class Reply(NamedTuple):
-    """Our exceptions travel as values, so that Ray does not wrap them."""
+class Parcel(NamedTuple):
+    """In Ray's store. A node fetches nothing until it has found the parameters."""
 
-    outcome: Any
-    report: Report | None
+    partition: "ray.ObjectRef[Any]"
+    circuit: "ray.ObjectRef[Circuit] | None"
+
+
+class Proved(NamedTuple):
+    proof: Proof
+    statement: list[int] | None  # of a partition that the node has made
+    produce_seconds: float
 
 
 class Actor:
     """Ray cancels a call by cancelling its coroutine."""
 
-    def __init__(self) -> None:
-        self._engine: Engine | None = None
-        self._references: dict[Path, Reference] = {}
-        self._circuits: dict[int, Circuit] = {}
+    _engine: Engine
 
-    async def call(self, method: str, *arguments: object) -> Reply:
+    def __init__(self) -> None:
+        self._callers_paths: dict[Path, Path] = {}
+        self._circuits: dict[str, Circuit] = {}
+
+    async def call(self, method: str, *arguments: object) -> tuple[Any, EngineStats | None]:
+        """Our exceptions travel as values, so that Ray does not wrap them."""
         try:
             outcome = await getattr(self, method)(*arguments)
         except Error as error:
-            vars(error).pop("__notes__", None)  # to this engine, every partition is a job's first
             outcome = error
-        return Reply(outcome, self._report() if self._engine else None)
+        return outcome, self._stats() if hasattr(self, "_engine") else None
 
-    async def start(self, settings: Settings) -> tuple[str, Device]:
-        """Also gives the device's name on its node: this process sees no other GPU."""
+    async def start(self, settings: Settings) -> dict[str, DeviceFacts]:
+        """By the devices' names on the node, of which this process may see only some."""
         if settings.version != pysupraseal.__version__:
             raise LibraryError(
                 f"it has pysupraseal {pysupraseal.__version__}, and the caller {settings.version}"
             )
         self._engine = Engine(
-            devices=settings.device, memory=settings.memory, idle_seconds=settings.idle_seconds
+            devices=list(range(settings.gpus)) or "cpu",
+            producers=settings.producers,
+            memory=settings.memory,
+            idle_seconds=settings.idle_seconds,
         )
-        self._device = describe(resolve(settings.device))
-        return next((f"cuda:{each}" for each in ray.get_gpu_ids()), "cpu"), self._device
-
-    async def look_for(self, file: Reference) -> None:
-        await in_thread(lambda _: self._locate(file))
+        names = [f"cuda:{each}" for each in ray.get_gpu_ids()] or ["cpu"]
+        return dict(zip(names, device_facts(self._engine).values(), strict=True))
 
     async def preload(self, file: Reference, keep: bool) -> None:
         def load(abandoned: Abandoned) -> None:
@@ -85,59 +94,93 @@ class Actor:
                 if abandoned.done():
                     raise CancelledError
 
-            self.engine.preload(self._locate(file), keep=keep, progress=progress)
+            self._engine.preload(self._locate(file), keep=keep, progress=progress)
 
         await in_thread(load)
 
     async def evict(self, path: Path) -> bool:
-        return await in_thread(lambda _: self.engine.evict(local_path(path)))
+        return await in_thread(lambda _: self._engine.evict(_local_path(path)))
 
-    async def prove(
-        self,
-        file: Reference,
-        stored: StoredCircuit | None,
-        partition: Assignment | Witness,
-        priority: Priority,
-        name: str,
-    ) -> Proof | None:
-        circuit = await self._circuit(stored) if stored else None
+    async def prove(self, file: Reference, parcel: Parcel, priority: Priority, name: str) -> Proved:
+        path, statement = await in_thread(lambda _: self._locate(file)), None
+        circuit = await self._circuit(parcel.circuit) if parcel.circuit else None
+        source = await _fetch(parcel.partition)
 
-        def submit(abandoned: Abandoned) -> Job:
-            job = self.engine.submit(
-                self._locate(file), [partition], circuit=circuit, priority=priority, name=name
-            )
+        def make(buffers: Buffers) -> Assignment | Witness:
+            nonlocal statement
+            statement = statement_of(made := as_made(source(buffers), circuit), circuit)
+            return made
+
+        def prove(abandoned: Abandoned) -> Proved:
+            only = make if callable(source) else source
+            job = self._engine.submit(path, [only], circuit=circuit, priority=priority, name=name)
             abandoned.add_done_callback(lambda _: job.cancel())
-            return job
+            if (error := job.exception()) is not None:
+                raise _for_the_caller(error)
+            return Proved(Ledger(job).proofs[0], statement, job.produce_seconds)
 
-        job = await in_thread(submit)
-        await job
-        return job._proofs[0]
+        return await in_thread(prove)
 
-    async def keep_circuits(self, serials: Collection[int], last_serial: int) -> None:
-        """Any after `last_serial` were stored after this call was made."""
-        for serial in list(self._circuits):
-            if serial <= last_serial and serial not in serials:
-                del self._circuits[serial]
+    async def forget_circuits(self, keys: Collection[str]) -> set[str]:
+        """Gives those that are left."""
+        self._circuits = {key: each for key, each in self._circuits.items() if key not in keys}
+        return set(self._circuits)
 
-    async def free_memory(self) -> int:
-        return await asyncio.to_thread(free_memory, self._device)
+    async def free_memory(self) -> list[int]:
+        return await in_thread(lambda _: list(free_device_memory(self._engine).values()))
 
-    @property
-    def engine(self) -> Engine:
-        assert self._engine is not None
-        return self._engine
-
-    async def _circuit(self, stored: StoredCircuit) -> Circuit:
+    async def _circuit(self, stored: "ray.ObjectRef[Circuit]") -> Circuit:
         """A device keeps a circuit by its identity, so every partition must get the same object."""
-        if stored.serial not in self._circuits:
-            self._circuits.setdefault(stored.serial, Circuit._of(*await stored.arrays))
-        return self._circuits[stored.serial]
+        circuit = self._circuits.get(stored.hex()) or await _fetch(stored)
+        return self._circuits.setdefault(stored.hex(), circuit)
 
     def _locate(self, file: Reference) -> Path:
-        path = file.locate()
-        self._references[path] = file
+        path = _local_path(file.path)
+        try:
+            found = fingerprint_of(path, Version.of(path))
+        except ParamsError as error:
+            raise NotHeldError(str(error)) from None
+        if found != file.fingerprint:
+            raise NotHeldError(f"{path} has {found}, and the caller's {file.fingerprint}")
+        self._callers_paths[path] = file.path
         return path
 
-    def _report(self) -> Report:
-        stats = self.engine.stats()
-        return Report(stats, {self._references[each.path]: each for each in stats.params})
+    def _stats(self) -> EngineStats:
+        stats = self._engine.stats()
+        params = tuple(replace(each, path=self._callers_paths[each.path]) for each in stats.params)
+        return replace(stats, params=params)
+
+
+def statement_of(made: Assignment | Witness, circuit: Circuit | None) -> list[int]:
+    if isinstance(made, Assignment):
+        return made.public_inputs
+    assert circuit is not None
+    return circuit.public_inputs(made)
+
+
+def summary(error: Exception) -> str:
+    """Ray's messages have many lines, and end with their cause."""
+    return str(error).strip().rpartition("\n")[2].strip()[:300]
+
+
+def _local_path(callers: Path) -> Path:
+    folder = os.environ.get("PYSUPRASEAL_PARAMS_DIR")
+    return Path(folder, callers.name).absolute() if folder else callers
+
+
+async def _fetch(stored: "ray.ObjectRef[Any]") -> Any:
+    try:
+        return await stored
+    except ray.exceptions.RayError as error:
+        raise InternalError(f"the node cannot read what it was sent: {summary(error)}") from None
+
+
+def _for_the_caller(error: BaseException) -> Error:
+    vars(error).pop("__notes__", None)  # to this engine, every partition is a job's first
+    if not isinstance(error, Error):
+        error.add_note("".join(["On its node:\n", *traceback.format_tb(error.__traceback__)]))
+    try:
+        cloudpickle.loads(cloudpickle.dumps(error))  # type: ignore[no-untyped-call]
+    except Exception:
+        return CallableError(InternalError(f"a partition raised {error!r}, which cannot travel"))
+    return error if isinstance(error, Error) else CallableError(error)

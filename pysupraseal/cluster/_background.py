@@ -1,9 +1,10 @@
-"""Threads and coroutines that nobody waits for."""
+"""Threads and coroutines that nobody waits for, and the order in which coroutines wake."""
 
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from pysupraseal.errors import OutOfMemoryError
@@ -35,3 +36,31 @@ async def on_own_thread(work: Callable[[], Result]) -> Result:
     except RuntimeError:
         raise OutOfMemoryError("the cluster could not start a thread") from None
     return await asyncio.wrap_future(outcome)
+
+
+class Turns:
+    """After a change, those who wait look again one by one, the lowest rank first."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[tuple[int, ...], asyncio.Future[None]]] = []
+        self._is_due = False
+
+    def changed(self) -> None:
+        """Many changes lead to one round."""
+        if not self._is_due:
+            self._is_due = True
+            asyncio.get_running_loop().call_soon(self._wake)
+
+    async def wait(self, rank: tuple[int, ...] = ()) -> None:
+        self._waiting.append((rank, turn := asyncio.get_running_loop().create_future()))
+        await turn
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self.wait()
+
+    def _wake(self) -> None:
+        waiting, self._waiting, self._is_due = self._waiting, [], False
+        for _, turn in sorted(waiting, key=itemgetter(0)):
+            if not turn.cancelled():
+                turn.set_result(None)

@@ -3,31 +3,33 @@
 import asyncio
 import threading
 import time
-from collections import Counter
-from collections.abc import Coroutine
+from collections import Counter, defaultdict
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pysupraseal._engine.executor import Card, Executor, Order, producer_count
-from pysupraseal._engine.stats import EngineStats
+from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count
+from pysupraseal._engine.stats import EngineStats, ParamsStats
 from pysupraseal._engine.task import Stage
 from pysupraseal._file_version import Version
 from pysupraseal._fork import HomeCondition
 from pysupraseal._library import library
-from pysupraseal._params import Params, Progress
+from pysupraseal._params import Progress
 from pysupraseal._prover import idle_option
+from pysupraseal.cluster._background import Turns
 from pysupraseal.cluster._connection import Connection
-from pysupraseal.cluster._dispatcher import Dispatcher
-from pysupraseal.cluster._stats import device_stats, params_stats
-from pysupraseal.cluster._work import Batch, File
+from pysupraseal.cluster._fleet import Fleet
+from pysupraseal.cluster._router import Router
+from pysupraseal.cluster._store import Store
+from pysupraseal.cluster._work import File, Route
 from pysupraseal.errors import ArgumentError
 
 Result = TypeVar("Result")
 
-_MOST_KNOWN_FILES = 64
 _PROGRESS_SECONDS = 0.1
+_MOST_KNOWN_FILES = 64
 
 
 class Cluster(Executor):
@@ -54,87 +56,75 @@ class Cluster(Executor):
         idle_option(idle_seconds)
         on_gpus = devices == "all" and library().default_backend() != "cpu"
         self._origin = time.monotonic()
-        self._files: dict[tuple[Path, Version], File] = {}  # the last used is last
+        self._under_way: dict[Future[bytes], Future[None]] = {}  # by job
+        self._files = lru_cache(_MOST_KNOWN_FILES)(File)
         self._releasing = threading.Lock()
-        self._connection = Connection(address)
-        self._dispatcher = Dispatcher(self._connection, on_gpus, producers, idle_seconds)
+        self._connection = connection = Connection(address)
+        self._fleet = Fleet(connection, Store(connection), Turns(), on_gpus, idle_seconds)
+        self._router = Router(self._fleet, producers)
         self._loop, self._leaving = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run_loop, name="pysupraseal", daemon=True)
         self._thread.start()
         super().__init__(HomeCondition())
         try:
-            self._on_loop(self._dispatcher.start()).result()
+            self._on_loop(self._fleet.start()).result()
         except BaseException:
             self.close(cancel=True)
             raise
 
     def stats(self) -> EngineStats:
-        dispatcher, scheduler = self._dispatcher, self._dispatcher.scheduler
         with self._lock:
             self._count_ended()
             unproved = sum(total - done for done, total in (job.progress for job in self._jobs))
             endings = self._endings.copy()
-        members, tasks = list(scheduler.members), list(scheduler.admitted)
-        serving = [] if self._leaving.is_set() else [each for each in members if each.is_serving]
-        engines = [report.stats for each in serving if (report := each.report)]
+        nodes, tasks = list(self._fleet.nodes), list(self._router.tasks)
+        listed = [node for node in nodes if node.out_because or not node.is_starting]
+        serving = [] if self._leaving.is_set() else [n for n in nodes if n.devices_in_service]
+        told = {node: stats for node in nodes if (stats := node.stats)}
+        engines = [told[node] for node in serving if node in told]
+        # A node's last report may be of partitions that have since been cancelled.
+        on_nodes = sum(each.in_flight_bytes for node, each in told.items() if node.tasks)
         stages = Counter(task.stage for task in tasks)
         stages[Stage.QUEUED] += max(0, unproved - len(tasks))
-        retried = (report.stats.retries for each in members if (report := each.report))
         return EngineStats(
             uptime_seconds=time.monotonic() - self._origin,
-            devices=tuple(
-                device_stats(each) for each in members if each.is_serving or each.out_because
-            ),
-            params=params_stats(serving),
+            devices=tuple(device for node in listed for device in node.device_stats()),
+            params=_params_stats(engines),
             queues={stage.value: stages[stage] for stage in Stage},
             completed_jobs=endings["completed"],
             failed_jobs=endings["failed"],
             cancelled_jobs=endings["cancelled"],
-            retries=dispatcher.retries + sum(retried),
-            memory_budget=dispatcher.room + sum(each.memory_budget for each in engines),
+            retries=self._router.retries + sum(each.retries for each in told.values()),
+            memory_budget=self._router.room + sum(each.memory_budget for each in engines),
             params_bytes=sum(each.params_bytes for each in engines),
-            in_flight_bytes=sum(task.held_bytes for task in tasks),
-            pool_idle_bytes=0,
+            in_flight_bytes=on_nodes + sum(task.held_bytes for task in tasks),
+            pool_idle_bytes=sum(each.pool_idle_bytes for each in engines),
         )
 
-    def _cards(self) -> dict[str, Card]:
-        cards = {}
-        for ordinal, member in enumerate(list(self._dispatcher.scheduler.members)):
-            name, size = (
-                (member.device.name, member.device.memory_bytes)
-                if member.device
-                else ("unknown", 0)
-            )
-            cards[member.label] = Card(ordinal, f"{member.label}: {name}", size)
-        return cards
+    def _device_facts(self) -> dict[str, DeviceFacts]:
+        devices = (pair for node in list(self._fleet.nodes) for pair in node.devices.items())
+        return {
+            name: DeviceFacts(ordinal, f"{name}: {device.name}", device.memory_bytes)
+            for ordinal, (name, device) in enumerate(devices)
+        }
 
     def _free_memory(self) -> dict[str, int]:
         with self._lock:
             self._require_open("cluster")
-            asked = self._on_loop(self._dispatcher.free_memory())
+            asked = self._on_loop(self._fleet.free_memory())
         return asked.result()
 
     def _queue(self, order: Order) -> None:
-        file = self._file(order.params)
-        order.job.add_done_callback(self._job_ended)
-        with self._lock:
-            self._require_open("cluster")
-            self._jobs.add(order.job)
-            self._on_loop(self._dispatcher.add(Batch(order, file)))
+        self._run_job(order, partial(self._router.prove, Route(order, self._file(order))))
 
     def _load(self, order: Order, keep: bool, progress: Progress | None) -> None:
-        file, size, done = self._file(order.params), order.params.file_bytes, 0
+        size, done = order.params.file_bytes, 0
 
         def note(answered: int, asked: int) -> None:
             nonlocal done
             done = size * answered // asked
 
-        with self._lock:
-            self._require_open("cluster")
-            self._jobs.add(order.job)
-            loading = self._on_loop(self._dispatcher.preload(file, keep, note))
-        order.job.add_done_callback(self._job_ended)
-        order.job.add_done_callback(lambda _: loading.cancel())
+        loading = self._run_job(order, partial(self._fleet.preload, self._file(order), keep, note))
         is_over = False
         while not is_over:
             is_over = bool(wait([loading], _PROGRESS_SECONDS).done) or loading.cancelled()
@@ -146,14 +136,14 @@ class Cluster(Executor):
         with self._lock:
             if self._closed:
                 return False
-            evicting = self._on_loop(self._dispatcher.evict(path))
+            evicting = self._on_loop(self._router.evict(path))
         return evicting.result()
 
     def _release(self) -> None:
         with self._releasing:
             try:
                 if self._thread.is_alive():
-                    self._on_loop(self._dispatcher.stop()).result()
+                    self._on_loop(self._router.stop()).result()
                     self._loop.call_soon_threadsafe(self._leaving.set)
                     self._thread.join()
             finally:
@@ -166,17 +156,38 @@ class Cluster(Executor):
     def _on_loop(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def _file(self, params: Params) -> File:
-        key = params.path, Version.of(params.path)
+    def _file(self, order: Order) -> File:
+        version = Version.of(order.params.path)
         with self._lock:
-            known = self._files.pop(key, None)
-            file = self._files[key] = known or File(params, key[1])
-            if len(self._files) > _MOST_KNOWN_FILES:
-                del self._files[next(iter(self._files))]
-        return file
+            return self._files(order.params.path, version)
 
-    def _job_ended(self, _: Future[bytes]) -> None:
+    def _run_job(self, order: Order, work: Callable[[], Coroutine[Any, Any, None]]) -> Future[None]:
+        """The work is cancelled when its job ends."""
+        with self._lock:
+            self._require_open("cluster")
+            self._jobs.add(order.job)
+            running = self._under_way[order.job] = self._on_loop(work())
+        order.job.add_done_callback(self._job_ended)
+        return running
+
+    def _job_ended(self, job: Future[bytes]) -> None:
         with self._lock:
             self._count_ended()
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._dispatcher.changed)
+            self._under_way.pop(job).cancel()
+
+
+def _params_stats(engines: list[EngineStats]) -> tuple[ParamsStats, ...]:
+    """One for each of the caller's files that is open anywhere."""
+    copies: defaultdict[Path, list[ParamsStats]] = defaultdict(list)
+    for copy in (copy for engine in engines for copy in engine.params):
+        copies[copy.path].append(copy)
+    return tuple(
+        ParamsStats(
+            path=path,
+            host_bytes=sum(copy.host_bytes for copy in found),
+            kept=any(copy.kept for copy in found),
+            users=sum(copy.users for copy in found),
+            idle_seconds=min(copy.idle_seconds for copy in found),
+        )
+        for path, found in copies.items()
+    )

@@ -13,6 +13,7 @@ from ray._private import ray_constants
 
 from pysupraseal._address import parse_host_port
 from pysupraseal._closing import Closing
+from pysupraseal.cluster._background import on_own_thread
 from pysupraseal.cluster._local_node import LocalNode
 from pysupraseal.errors import ArgumentError, ClosedError, NoDeviceError
 
@@ -61,6 +62,10 @@ class Connection(Closing):
             with self._calls_changed:
                 self._calls -= 1
                 self._calls_changed.notify_all()
+
+    async def ask(self, call: Callable[[], Result]) -> Result:
+        """For calls that wait for the head node."""
+        return await on_own_thread(lambda: self.run(call))
 
     def close(self) -> None:
         with _lock, self._calls_changed:

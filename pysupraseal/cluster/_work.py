@@ -1,120 +1,78 @@
-"""The caller's records of parameter files, partitions and devices."""
+"""The caller's records of parameter files, jobs and partitions."""
 
+import threading
 import time
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from pathlib import Path
+from typing import NamedTuple
 
-from pysupraseal._devices import Device
-from pysupraseal._engine import footprint
+from pysupraseal import Priority, VerifyingKey
 from pysupraseal._engine.executor import Order
-from pysupraseal._engine.job import Partition, Priority
+from pysupraseal._engine.job import Ledger, Portable
 from pysupraseal._engine.task import Stage
-from pysupraseal._file_version import Version
-from pysupraseal._params import Params
-from pysupraseal._verifier import VerifyingKey
-from pysupraseal.cluster._actor import Report, StoredCircuit
-from pysupraseal.cluster._digests import Reference, digest_of
+from pysupraseal._file_version import Version, fingerprint_of
+from pysupraseal.cluster._actor import Parcel, Reference
+from pysupraseal.cluster._background import on_own_thread
+from pysupraseal.errors import Error
 
 
-@dataclass(eq=False)
-class File:
-    """One version of the caller's parameters. Of it the caller reads only a digest and the key."""
-
-    params: Params
-    version: Version
-    reference: Reference | None = None  # once it is read
-    key: VerifyingKey | None = None
-
-    def read(self) -> None:
-        path = self.params.path
-        digest, self.key = digest_of(path, self.version), VerifyingKey(path)
-        self.version.require_current(path)
-        self.reference = Reference(path, self.version.size, digest)
-
-
-class Answer(NamedTuple):
-    """Whether a node has a file."""
+class Refusal(NamedTuple):
+    """Why a node cannot prove over a file."""
 
     asked_at: float
-    problem: str | None
+    kind: type[Error]
+    reason: str
+
+
+class File:
+    """One version of the caller's parameters. Of it the caller reads only samples and the key."""
+
+    key: VerifyingKey
+
+    def __init__(self, path: Path, version: Version) -> None:
+        self.path, self._version, self._reading = path, version, threading.Lock()
+        self.reference: Reference | None = None  # once it is read
+        self.refusals: dict[str, Refusal] = {}  # by the nodes' ids
+        self.largest_witness_bytes = 0  # of those that were made for it in the caller
+
+    async def read(self) -> None:
+        def read_once() -> None:
+            with self._reading:
+                if not self.reference:
+                    self.key = VerifyingKey(self.path)
+                    self._version.require_current(self.path)
+                    self.reference = Reference(self.path, fingerprint_of(self.path, self._version))
+
+        if not self.reference:
+            await on_own_thread(read_once)
 
 
 @dataclass(eq=False)
-class Member:
-    """The place of one actor: a GPU, or a node's CPU. It outlasts actors that die."""
-
-    node_id: str
-    node_name: str
-    label: str
-    is_starting: bool = True
-    out_because: str | None = None
-    device: Device | None = None
-    report: Report | None = None
-    reported_at: float = 0
-    answers: WeakKeyDictionary[File, Answer] = field(default_factory=WeakKeyDictionary)
-    asking: set[File] = field(default_factory=set)
-    running: list["Task"] = field(default_factory=list)
-    last_file: File | None = None
-    wrong_proofs: int = 0  # in a row
-
-    @property
-    def is_serving(self) -> bool:
-        return not self.is_starting and self.out_because is None
-
-    def holds(self, file: File) -> bool:
-        answer = self.answers.get(file)
-        return self.is_serving and answer is not None and answer.problem is None
-
-    def has_loaded(self, file: File) -> bool:
-        is_open = self.report is not None and file.reference in self.report.params
-        return is_open or any(task.batch.file is file for task in self.running)
-
-
-@dataclass(eq=False)
-class Batch:
-    """A job's partitions. They are begun in order."""
+class Route:
+    """A job on its way."""
 
     order: Order
     file: File
-    submitted_at: float = field(default_factory=time.monotonic)
-    begun: int = 0
+    since: float = field(default_factory=time.monotonic)
     statements: dict[int, list[int]] = field(default_factory=dict)  # public inputs, by partition
 
-    @property
-    def priority(self) -> Priority:
-        return self.order.job.priority
-
-    @cached_property
-    def rank(self) -> tuple[int, int]:
-        return -self.priority, self.order.serial
-
-    def expected_bytes(self, source: Partition) -> int:
-        """The host memory that a partition takes until it is in the object store."""
-        params, circuit = self.order.params, self.order.circuit
-        if not callable(source):
-            return footprint.partition_bytes(source)
-        if circuit:
-            return footprint.witness_bytes(params, circuit._largest_witness_bytes)
-        return 2 * (footprint.row_bytes(params) + footprint.aux_bytes(params))
+    def __post_init__(self) -> None:
+        self.job, self.ledger = self.order.job, Ledger(self.order.job)
+        self.is_critical = self.job.priority is Priority.CRITICAL
+        self.rank = -self.job.priority, self.order.serial
 
 
 @dataclass(eq=False)
 class Task:
-    """A partition that has been begun."""
+    """A partition on its way. Its stage is START for as long as a node has it."""
 
-    batch: Batch
+    route: Route
     index: int
-    stage: Stage
-    held_bytes: int
-    stored: Any = None  # Ray's reference to it
-    circuit: StoredCircuit | None = None
-    member: Member | None = None
-    setbacks: int = 0
-    shunned: set[Member] = field(default_factory=set)
-    made_wrong_proofs: list[Member] = field(default_factory=list)
+    stage: Stage = Stage.QUEUED
+    held_bytes: int = 0
+    parcel: Parcel | None = None
 
-    @property
-    def rank(self) -> tuple[tuple[int, int], int]:
-        return self.batch.rank, self.index
+    def __post_init__(self) -> None:
+        self.source = self.route.order.partitions[self.index]
+        self.is_portable = isinstance(self.source, Portable)
+        self.is_made_here = callable(self.source) and not self.is_portable

@@ -34,7 +34,7 @@ from support.waiting import eventually
 # isort: split
 import ray
 
-from pysupraseal.cluster import Cluster, _fleet, _scheduler
+from pysupraseal.cluster import Cluster, _node, _router
 
 pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
 
@@ -168,7 +168,7 @@ def test_the_only_actor_with_the_file_is_replaced_when_it_hangs_or_dies(
 ):
     nodes.give(own_params, "second")
     cluster.preload(own_params)
-    monkeypatch.setattr(_fleet, "ANSWER_SECONDS", 2)
+    monkeypatch.setattr(_node, "ANSWER_SECONDS", 2)
     with nodes.frozen("second"):
         job = submit(cluster, own_params, witnesses[:3])
         eventually(lambda: "second/cpu" not in serving(cluster), PATIENCE)
@@ -274,7 +274,7 @@ def test_work_goes_where_its_parameters_are_loaded(
     cluster.preload(own_params, progress=lambda *counts: told.append(counts))
     assert told[-1] == (own_params.stat().st_size,) * 2
     nodes.give(own_params, "first")
-    monkeypatch.setattr(_scheduler, "ASK_AGAIN_SECONDS", 0)
+    monkeypatch.setattr(_router, "ASK_AGAIN_SECONDS", 0)
     assert [spread(cluster, own_params, [each]) for each in witnesses] == [[0, 1]] * 8
     assert min(spread(cluster, own_params, witnesses * 4)) > 0
     assert [cluster.evict(own_params), cluster.evict(own_params)] == [True, False]
@@ -321,22 +321,22 @@ def test_a_proof_in_the_wrong_place_is_never_returned(cluster, path, witnesses, 
         cluster.submit(path, [first, second]).result(PATIENCE)
 
 
-def failing(cluster, monkeypatch, names, kind):
+def failing(monkeypatch, names, kind):
     """Every proof that is sent to these nodes ends with that error."""
-    real_call = (fleet := cluster._dispatcher.fleet).call
+    real_call = _node.Node.call
 
-    async def call(member, method, *arguments):
-        if method == "prove" and member.node_name in names:
+    async def call(node, method, *arguments):
+        if method == "prove" and node.name in names:
             raise kind("an injected fault")
-        return await real_call(member, method, *arguments)
+        return await real_call(node, method, *arguments)
 
-    monkeypatch.setattr(fleet, "call", call)
+    monkeypatch.setattr(_node.Node, "call", call)
 
 
 def test_a_fault_of_every_device_ends_the_job(cluster, path, witnesses, monkeypatch):
-    for kind, cause in [(OutOfMemoryError, "an injected"), (_fleet.LostError, "3 devices failed")]:
+    for kind, cause in [(OutOfMemoryError, "an injected"), (_node.LostError, "3 nodes failed")]:
         with monkeypatch.context() as patch:
-            failing(cluster, patch, BOTH, kind)
+            failing(patch, BOTH, kind)
             error = submit(cluster, path, witnesses[:1]).exception(PATIENCE)
         assert str(error).startswith(cause)
         assert type(error) in (OutOfMemoryError, DeviceError)
@@ -344,7 +344,7 @@ def test_a_fault_of_every_device_ends_the_job(cluster, path, witnesses, monkeypa
 
 @pytest.mark.parametrize("kind", [OutOfMemoryError, DeviceError, VerificationError])
 def test_a_fault_of_one_device_moves_its_work(cluster, nodes, path, witnesses, monkeypatch, kind):
-    failing(cluster, monkeypatch, ["second"], kind)
+    failing(monkeypatch, ["second"], kind)
     retries = cluster.stats().retries
     with nodes.frozen("first"):
         job = submit(cluster, path, witnesses[:4])
@@ -370,7 +370,9 @@ def test_a_forked_child_is_refused(cluster, path, witnesses):
     assert proves(submit(cluster, path, witnesses[:1]), path, witnesses[0])
 
 
-def test_each_gpu_has_an_actor_and_with_none_left_jobs_fail(cluster, nodes, own_params, witnesses):
+def test_gpus_share_their_nodes_engine_and_with_none_left_jobs_fail(
+    cluster, nodes, own_params, witnesses
+):
     with pytest.raises(NoDeviceError, match="no node of the cluster has a GPU"):
         Cluster()
     with pytest.raises(ArgumentError, match=f"connected to the Ray at {nodes.address}"):
@@ -385,8 +387,8 @@ def test_each_gpu_has_an_actor_and_with_none_left_jobs_fail(cluster, nodes, own_
     nodes.give(own_params, "emulated")
     with Cluster() as on_gpus:
         await_devices(on_gpus, "emulated/cuda:0", "emulated/cuda:1")
-        members = on_gpus._dispatcher.scheduler.members
-        assert [each.report.stats.memory_budget for each in members] == [(7 << 30) // 2] * 2
+        assert len(nodes.actors("emulated")) == 2  # one for each Cluster
+        assert [each.stats.memory_budget for each in on_gpus._fleet.nodes] == [7 << 30]
         on_gpus.preload(own_params)
         assert proves(submit(on_gpus, own_params, witnesses), own_params, *witnesses)
         assert min(each.proofs for each in on_gpus.stats().devices) > 0
