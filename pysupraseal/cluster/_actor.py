@@ -108,7 +108,11 @@ class Actor:
 
         def make(buffers: Buffers) -> Assignment | Witness:
             nonlocal statement
-            statement = statement_of(made := as_made(source(buffers), circuit), circuit)
+            try:
+                made = as_made(source(buffers), circuit)
+            except ParamsError as error:  # must not pass for a fault of the node's file
+                raise CallableError(error) from None
+            statement = statement_of(made, circuit)
             return made
 
         def prove(abandoned: Abandoned) -> Proved:

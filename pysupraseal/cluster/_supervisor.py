@@ -1,6 +1,7 @@
 """The process that starts a LocalNode, and outlives all of it. Its argument is Ray's options.
 
-It needs Ray's private classes, so it is imported by nothing.
+It needs Ray's private classes, so it is imported by nothing: `ray.init` and `ray start` always
+start the process that queries metadata servers, even with the dashboard and usage reports off.
 """
 
 import ctypes

@@ -5,11 +5,6 @@ import pytest
 from pysupraseal._synthetic import Witness
 
 
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
 @pytest.fixture(scope="session")
 def witnesses(circuit):
     """For `params_path`. Each has public inputs of its own, so a wrong order cannot verify."""
