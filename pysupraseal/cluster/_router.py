@@ -238,7 +238,7 @@ def _count_wrong_proofs(right: Node, setbacks: list[tuple[Node, Error]]) -> None
 
 
 def _verify(route: Route) -> None:
-    """Each node has checked its proofs. This checks their order, under the caller's own key."""
+    """Each node has checked its proofs under its own key. This is under the caller's."""
     proofs = route.ledger.proofs
     statements = [route.statements[index] for index in range(len(proofs))]
     if wrong := invalid_partitions(route.file.key, proofs, statements):
