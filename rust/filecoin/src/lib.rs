@@ -1,7 +1,6 @@
 //! Filecoin's four proofs, taken apart into what pysupraseal needs: the constraints of a circuit,
 //! the witness of a partition, and the verdict on the finished proof.
 
-pub mod allocator;
 mod fault;
 pub mod kinds;
 mod node;

@@ -5,16 +5,20 @@ mod wire;
 
 use std::process::{exit, ExitCode};
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{env, io, panic, thread};
 
-use pysupraseal_filecoin::allocator::{trim, Recycler};
+use mimalloc::MiMalloc;
 use serde_json::json;
 
 /// Raise it, here and in _worker.py, with any change to the messages.
 const PROTOCOL: u32 = 2;
+/// Longer than a GPU takes for a partition, so the next witness finds its pages still there.
+const IDLE: Duration = Duration::from_secs(5);
 
+/// It takes huge pages, and is quick with the short vectors that the gadgets make while recording.
 #[global_allocator]
-static ALLOCATOR: Recycler = Recycler;
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 fn main() -> ExitCode {
     if env::args_os().skip(1).ne(["--pipe"]) {
@@ -33,11 +37,21 @@ fn main() -> ExitCode {
             Err(_) => exit(0),
         }
     });
-    for message in messages {
+    for message in &messages {
         serve(message);
-        trim();
+        while let Ok(message) = messages.recv_timeout(IDLE) {
+            serve(message);
+        }
+        return_freed_memory();
     }
     ExitCode::SUCCESS
+}
+
+fn return_freed_memory() {
+    // SAFETY: it has no preconditions.
+    let collect = || unsafe { libmimalloc_sys::mi_collect(true) };
+    rayon::broadcast(|_| collect());
+    collect();
 }
 
 fn serve(message: Vec<Vec<u8>>) {

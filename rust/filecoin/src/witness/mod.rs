@@ -4,6 +4,7 @@
 //! a mistake gives an error and never a proof. The tests compare them with the published circuits'.
 
 mod bitmap;
+mod mapping;
 mod merkle;
 mod poseidon;
 mod section;
@@ -59,8 +60,7 @@ pub fn assemble(sections: Vec<Section>) -> io::Result<(Witness, Vec<Fault>)> {
             .flat_map_iter(|(section, start, values)| {
                 section.ones.paste(arrays.ones, start);
                 section.others.paste(arrays.others, start);
-                shared::populate(values);
-                section.evaluate(Some(values))
+                        section.evaluate(Some(values))
             });
     let faults = faults.collect();
     Ok((witness, faults))

@@ -5,11 +5,10 @@ use std::io;
 use std::sync::atomic::AtomicU64;
 
 use blstrs::Scalar;
-use memmap2::MmapMut;
 use rustix::fs::{memfd_create, MemfdFlags};
-use rustix::mm::{madvise, Advice};
-use rustix::param::page_size;
 use serde::Serialize;
+
+use super::mapping::Mapping;
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Counts {
@@ -28,7 +27,7 @@ impl Counts {
 pub struct Witness {
     pub file: File,
     pub counts: Counts,
-    mapping: MmapMut,
+    mapping: Mapping,
 }
 
 /// Aux value i is 1 if its bit of `ones` is set, the next of `other_values` if its bit of `others`
@@ -45,9 +44,7 @@ impl Witness {
     pub fn new(counts: Counts) -> io::Result<Self> {
         let bitmap_bytes = counts.aux.div_ceil(64) * size_of::<u64>();
         let file = File::from(memfd_create("witness", MemfdFlags::CLOEXEC)?);
-        file.set_len((counts.scalar_bytes() + 2 * bitmap_bytes) as u64)?;
-        // SAFETY: nothing else has the file yet.
-        let mapping = unsafe { MmapMut::map_mut(&file)? };
+        let mapping = Mapping::new(&file, counts.scalar_bytes() + 2 * bitmap_bytes)?;
         Ok(Self {
             file,
             counts,
@@ -56,10 +53,9 @@ impl Witness {
     }
 
     pub fn arrays(&mut self) -> Arrays<'_> {
-        let (scalars, words) = self.mapping.split_at_mut(self.counts.scalar_bytes());
+        let (scalars, words) = self.mapping.bytes().split_at_mut(self.counts.scalar_bytes());
         // SAFETY: both types are plain 64-bit words, and the mapping is aligned for them.
         let (scalars, words) = unsafe { (scalars.align_to_mut().1, words.align_to_mut().1) };
-        populate(words);
         let (other_values, inputs) = scalars.split_at_mut(self.counts.others);
         let (ones, others) = words.split_at(words.len() / 2);
         Arrays {
@@ -69,18 +65,4 @@ impl Witness {
             others,
         }
     }
-}
-
-/// Takes the pages of a part of the mapping in one call, which is cheaper than a fault for each.
-pub fn populate<Item>(items: &mut [Item]) {
-    let (start, length) = (items.as_mut_ptr(), size_of_val(items));
-    let lead = start.addr() % page_size();
-    // SAFETY: this changes no byte. Where the kernel refuses, faults do the same work.
-    let _ = unsafe {
-        madvise(
-            start.byte_sub(lead).cast(),
-            lead + length,
-            Advice::LinuxPopulateWrite,
-        )
-    };
 }

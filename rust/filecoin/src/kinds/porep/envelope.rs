@@ -4,11 +4,15 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::{anyhow, Context, Result};
-use base64::prelude::{Engine, BASE64_STANDARD};
+use base64::engine::general_purpose::PAD;
+use base64::engine::simd::Simd;
+use base64::Engine;
+use rayon::prelude::*;
 use serde::de::IgnoredAny;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::outline::Outline;
 use super::vanilla::RawAnswer;
 use crate::node::RawNode;
 
@@ -33,7 +37,7 @@ pub fn open(file: &[u8]) -> Result<(u64, Vec<u8>)> {
             }
         })?;
     let number = envelope.sector_num.get().parse().ok();
-    let output = BASE64_STANDARD.decode(envelope.phase1_out.as_bytes()).ok();
+    let output = Simd::standard(PAD).decode(envelope.phase1_out.as_bytes()).ok();
     Ok((
         number.context("SectorNum must be an integer from 0 to 2^64 - 1")?,
         output.context("Phase1Out is not base64")?,
@@ -44,35 +48,39 @@ pub fn open(file: &[u8]) -> Result<(u64, Vec<u8>)> {
 #[derive(Deserialize)]
 pub struct CommitPhase1<'a> {
     pub registered_proof: String,
-    #[serde(borrow)]
-    pub vanilla_proofs: BTreeMap<String, Vec<Answers<'a>>>,
+    /// By shape and partition, the indices of `answers`.
+    pub vanilla_proofs: BTreeMap<String, Vec<Vec<u32>>>,
     pub comm_r: RawNode,
     pub comm_d: RawNode,
     pub replica_id: RawNode,
     pub seed: [u8; 32],
     pub ticket: [u8; 32],
+    #[serde(skip)]
+    answers: Vec<&'a [u8]>,
 }
-
-/// One partition's, still as text, so that each can be read on a core of its own.
-#[derive(Deserialize)]
-pub struct Answers<'a>(#[serde(borrow)] &'a RawValue);
 
 impl<'a> CommitPhase1<'a> {
     pub fn read(json: &'a [u8]) -> Result<Self> {
-        serde_json::from_slice(json).map_err(malformed)
+        let outline = Outline::new(json, 2);
+        Ok(Self {
+            answers: outline.objects,
+            ..serde_json::from_slice(&outline.text).map_err(|error| malformed("", &error))?
+        })
+    }
+
+    pub fn answers(&self, partition: usize, indices: &[u32]) -> Result<Vec<RawAnswer>> {
+        let read = |(number, &index): (usize, &u32)| {
+            let text = self.answers.get(index as usize).copied().unwrap_or_default();
+            let place = format!(" in partition {partition}, challenge {number}");
+            serde_json::from_slice(text).map_err(|error| malformed(&place, &error))
+        };
+        indices.par_iter().enumerate().map(read).collect()
     }
 }
 
-impl Answers<'_> {
-    pub fn read(&self) -> Result<Vec<RawAnswer>> {
-        serde_json::from_str(self.0.get()).map_err(malformed)
-    }
-}
-
-/// serde quotes a misplaced string whole.
-fn malformed(error: serde_json::Error) -> anyhow::Error {
-    anyhow!(
-        "the commit-phase-1 output is malformed: {:.200}",
-        error.to_string()
-    )
+/// serde quotes a misplaced string whole, and its line and column would be those of a piece.
+fn malformed(place: &str, error: &serde_json::Error) -> anyhow::Error {
+    let cause = error.to_string();
+    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    anyhow!("the commit-phase-1 output is malformed{place}: {cause:.200}")
 }

@@ -1,6 +1,7 @@
 //! The proof of replication, interactive or synthetic.
 
 mod envelope;
+mod outline;
 mod values;
 mod vanilla;
 
@@ -102,7 +103,7 @@ fn split_shaped<Tree: Shape>(
 
     let layout = public_params::<Tree>(&config)?;
     let (nodes, graph) = (layout.graph.size(), &layout.graph);
-    let split_one = |(index, answers): (usize, &envelope::Answers)| {
+    let split_one = |(index, answers): (usize, &Vec<u32>)| {
         let challenged = inputs.challenges(&layout.challenges, nodes, Some(index));
         let challenges = challenged.into_iter().map(|node| {
             let mut parents = vec![0; graph.degree()];
@@ -114,7 +115,7 @@ fn split_shaped<Tree: Shape>(
         });
         let challenges = challenges.collect::<Result<Vec<_>>>()?;
         let size = (nodes.ilog2(), layout.num_layers);
-        let partition = vanilla::fit(index, output, &answers.read()?, &challenges, size)?;
+        let partition = vanilla::fit(index, output, answers, &challenges, size)?;
         let public = Compound::<Tree>::generate_public_inputs(&inputs, &layout, Some(index))?;
         Ok((public, AnyPartition::Porep(partition)))
     };

@@ -62,12 +62,12 @@ struct Sector {
 pub fn fit(
     index: usize,
     output: &CommitPhase1,
-    answers: &[RawAnswer],
+    indices: &[u32],
     challenges: &[Challenge],
     (height, layers): (u32, usize),
 ) -> Result<Partition> {
     let refusal = |cause: String| anyhow!(reason(index, &cause));
-    let (found, needed) = (answers.len(), challenges.len());
+    let (found, needed) = (indices.len(), challenges.len());
     ensure!(
         found > 0,
         "a partition has no vanilla proofs: partition {index}"
@@ -77,6 +77,7 @@ pub fn fit(
             "it answers {found} challenges, not {needed}"
         )));
     }
+    let answers = output.answers(index, indices)?;
     let node = |name: &str, found: Result<Node, String>| {
         found.map_err(|cause| refusal(format!("{name} {cause}")))
     };

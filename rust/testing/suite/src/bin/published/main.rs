@@ -19,16 +19,12 @@ use ::bellperson::groth16::SuprasealParameters;
 use ::bellperson::Circuit;
 use anyhow::{bail, Result};
 use blstrs::Scalar;
-use pysupraseal_filecoin::allocator::Recycler;
 use pysupraseal_filecoin::kinds::Fields;
 use pysupraseal_filecoin::registry::{Kind, ProofType};
 use pysupraseal_filecoin::scalars::bytes_of;
 use sample_sectors::{by_shape, Shape};
 use serde::de::DeserializeOwned;
 use serde::Deserialize;
-
-#[global_allocator]
-static ALLOCATOR: Recycler = Recycler;
 
 #[derive(Deserialize)]
 struct Request {
