@@ -7,8 +7,11 @@ from pysupraseal._host import available_memory, is_in_memory
 from pysupraseal._layout import SCALAR_BYTES
 from pysupraseal._points import G1_BYTES, G2_BYTES
 from pysupraseal._sizes import format_size
-from pysupraseal._synthetic import Shape
+from pysupraseal._synthetic import SHAPES, Shape
 from pysupraseal.errors import OutOfMemoryError, WriteError
+from pysupraseal.filecoin import Kind, Parameters
+
+_CIRCUIT_BYTES_A_ROW = 68  # at most, in Filecoin's circuits
 
 
 def estimate_params_bytes(shape: Shape) -> int:
@@ -42,4 +45,17 @@ def check_room(shape: Shape, folder: Path, gpu_bytes: int | None) -> None:
         raise OutOfMemoryError(
             f"this run needs about {format_size(needed)} of host memory, and "
             f"{format_size(available)} is available; {advice}"
+        )
+
+
+def check_room_for_setup(files: Parameters) -> None:
+    """Of throw-away parameters and their circuit, which takes minutes to record."""
+    if files.sector_size < 32 << 30:
+        return
+    shape = SHAPES["snap" if files.kind is Kind.SNAP_DEALS else files.kind]
+    free = shutil.disk_usage(files.folder).free
+    if (needed := estimate_params_bytes(shape) + _CIRCUIT_BYTES_A_ROW * shape.constraints) > free:
+        raise WriteError(
+            f"throw-away parameters need about {format_size(needed)}, and {files.folder} has "
+            f"{format_size(free)} free; choose another --dir, or give your own with --params"
         )

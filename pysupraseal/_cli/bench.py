@@ -7,12 +7,14 @@ import typer
 
 from pysupraseal._bench.measure import Benchmark
 from pysupraseal._bench.room import check_room
+from pysupraseal._cli.bench_job import bench_job
 from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._devices import describe, resolve
 from pysupraseal._sizes import format_size
 from pysupraseal._synthetic import SHAPES, Circuit, Shape
 from pysupraseal.errors import ArgumentError
+from pysupraseal.filecoin import Kind, Parameters
 
 _FEWEST_CONSTRAINTS = 64
 _FIGURES = {
@@ -34,11 +36,27 @@ def _shape(name: str, shrink: int) -> Shape:
     return SHAPES[name].shrunk(shrink)
 
 
+def _refuse_misplaced(context: typer.Context, job: Kind | None) -> None:
+    misplaced = ("name", "shrink", "partitions") if job else ("sector_size", "params")
+    for option in context.command.params:
+        if option.name in misplaced and context.params[option.name] != option.default:
+            raise ArgumentError(f"{option.opts[0]} {'does not go with' if job else 'needs'} --job")
+
+
 def bench(
+    context: typer.Context,
+    job: Annotated[
+        Kind | None, typer.Option(help="Time whole Filecoin jobs of this kind, and not a shape.")
+    ] = None,
+    sector_size: Annotated[str, typer.Option(help="That of the jobs.")] = "32GiB",
+    params: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="The jobs' parameters. By default throw-away ones."),
+    ] = None,
     name: Annotated[str, typer.Option("--shape", help=f"One of {', '.join(SHAPES)}.")] = "porep",
     shrink: Annotated[int, typer.Option(min=0, help="Halve the shape this many times.")] = 0,
     runs: Annotated[
-        int, typer.Option(min=1, max=1000, help="Single proofs to take the median of.")
+        int, typer.Option(min=1, max=1000, help="Single proofs or jobs to take the median of.")
     ] = 3,
     partitions: Annotated[
         int, typer.Option(min=1, max=1000, help="Proofs in the batch, and in the pipeline.")
@@ -53,12 +71,17 @@ def bench(
     vram_limit: VramLimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Time and check synthetic proofs of Filecoin's sizes."""
+    """Time and check whole Filecoin jobs, or synthetic proofs of their sizes."""
+    _refuse_misplaced(context, job)
     shape, folder = _shape(name, shrink), folder or Path(tempfile.gettempdir())
     if not folder.is_dir():
         raise ArgumentError(f"--dir names {folder}, which is not a folder")
     limit = vram_bytes(vram_limit)
     target = resolve(device, warn=True)
+    if job:
+        files = Parameters(job, sector_size, params or folder)
+        bench_job(files, params is None, runs, target, limit, as_json)
+        return
     hardware = describe(target)
     usable = min(hardware.memory_bytes, limit or hardware.memory_bytes)
     check_room(shape, folder, usable if target.backend == "cuda" else None)

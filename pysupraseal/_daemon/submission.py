@@ -9,7 +9,7 @@ from grpc import StatusCode
 
 from pysupraseal._daemon.names import KINDS
 from pysupraseal._daemon.refusal import RefusalError
-from pysupraseal._daemon.schema import Message
+from pysupraseal._daemon.schema import Fields, Message
 from pysupraseal._engine import Priority
 from pysupraseal.filecoin import Kind
 from pysupraseal.filecoin._messages import PROOF_KINDS, build_request
@@ -24,8 +24,8 @@ class Submission:
     request_id: str
     kind: Kind
     priority: Priority
-    digest: bytes  # of all but the id and the priority
-    _message: Message
+    digest: bytes  # of all but the id and the priority, if it has an id
+    _fields: Fields
 
     @classmethod
     def of(cls, message: Message) -> Self:
@@ -37,18 +37,27 @@ class Submission:
             raise _invalid(f"request_id is over the limit of {MOST_ID_CHARACTERS} characters")
         kind = KINDS[message.proof_kind]
         priority = _priority(kind, message.priority)
-        message.ClearField("request_id")
-        message.ClearField("priority")
-        digest = hashlib.sha256(message.SerializeToString(deterministic=True)).digest()
-        return cls(request_id, kind, priority, digest, message)
+        fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+        del fields["request_id"], fields["priority"]
+        fields["proof_kind"] = PROOF_KINDS[kind]
+        fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
+        fields["vanilla_proofs"] = list(message.vanilla_proofs)
+        return cls(request_id, kind, priority, _digest(fields) if request_id else b"", fields)
 
     def check(self, folder: Path, cancelled: Cancelled) -> UnhashedRequest:
         """Works once: it lets go of the payload, of which the Request has its own form."""
-        message, self._message = self._message, None
-        fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
-        fields["proof_kind"] = PROOF_KINDS[self.kind]
-        fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
+        fields, self._fields = self._fields, {}
         return build_request(UnhashedRequest, fields, folder, cancelled)
+
+
+def _digest(fields: Fields) -> bytes:
+    """The payload is hashed where it lies: serialising the message would copy it."""
+    rest = dict(fields)
+    payload = [rest.pop("vanilla_proof"), *rest.pop("vanilla_proofs")]
+    digest = hashlib.sha256(repr((rest, list(map(len, payload)))).encode())
+    for piece in payload:
+        digest.update(piece)
+    return digest.digest()
 
 
 def _invalid(reason: str) -> RefusalError:

@@ -77,7 +77,7 @@ def _watch_parent() -> None:
 
 def _kill_descendants() -> None:
     """Orphans become this process's children, so it sees them all."""
-    import psutil  # type: ignore[import-untyped]  # Ray has put its copy on the path
+    import psutil
 
     while descendants := psutil.Process().children(recursive=True):
         for process in descendants:

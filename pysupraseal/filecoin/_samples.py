@@ -1,4 +1,4 @@
-"""Parameters and requests for 2 KiB sectors, for development. No file is ever overwritten."""
+"""Parameters and requests for development and benchmarks. No file is ever overwritten."""
 
 import base64
 import json
@@ -22,6 +22,8 @@ from pysupraseal.filecoin._worker import Worker, program_path
 SECTOR_SIZE = 2048
 MINER_ID = 1000  # whom the component seals for, and lotus-bench's default too
 
+_WINDOW_POST_SECTORS = (2, 2, 2, 2349, 2300)  # in a partition, by sector size
+
 
 class Sample(NamedTuple):
     kind: Kind
@@ -38,6 +40,13 @@ SAMPLES = {
     "window-post-3-partitions": Sample(Kind.WINDOW_POST, 10, 5),
     "winning-post": Sample(Kind.WINNING_POST, 0),
 }
+
+
+def sparse_sample(files: Parameters) -> Sample:
+    """Of the newest interactive variant. A WindowPoSt fills one partition."""
+    index = list(SECTOR_SIZES).index(files.sector_size)
+    sectors = _WINDOW_POST_SECTORS[index] if files.kind is Kind.WINDOW_POST else 1
+    return Sample(files.kind, SAMPLES[files.kind].registered_proof + index, sectors, False)
 
 
 def make_parameters(files: Parameters, target: Target, progress: Progress | None) -> list[Path]:

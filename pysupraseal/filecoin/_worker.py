@@ -66,7 +66,7 @@ class Worker(Closing):
             # In its own session, since a terminal's Ctrl-C is for this process to act on.
             self._process = subprocess.Popen(
                 [program, "--pipe"],
-                stdin=its_input,
+                stdin=its_input.fileno(),
                 stdout=subprocess.PIPE,
                 bufsize=0,
                 env={**os.environ, **settings},

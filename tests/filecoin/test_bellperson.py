@@ -3,7 +3,8 @@
 import pytest
 
 from pysupraseal import Prover
-from support.filecoin import bellperson, request_for
+from support.filecoin import message, request_for
+from support.published import published
 
 
 @pytest.mark.parametrize(
@@ -15,11 +16,10 @@ from support.filecoin import bellperson, request_for
         pytest.param("snap-deals", 0, marks=pytest.mark.large),
     ],
 )
-def test_the_proof_is_the_one_that_bellperson_synthesizes(
-    name, partition, folder_for, best_device, tmp_path
-):
+def test_the_proof_is_the_one_that_bellperson_synthesizes(name, partition, folder_for, best_device):
     request = request_for(name, folder_for(name.removesuffix("-3-partitions")))
     files = request.parameters
     with Prover(files.params_path, circuit=files.circuit(), device=best_device) as prover:
         ours = prover.prove(request.witness(partition), r=1, s=2)
-    assert bellperson(request, partition, tmp_path, files.params_path).strip() == bytes(ours).hex()
+    theirs = published(message(name), "prove", partition, files.params_path)
+    assert theirs.decode().strip() == bytes(ours).hex()

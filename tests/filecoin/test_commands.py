@@ -62,3 +62,31 @@ def test_samples_overwrites_nothing(tmp_path):
         path.write_text("mine")
     assert command(*arguments).json()["made"] == ["window-post-3-partitions.json"]
     assert [path.read_text() for path in precious] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("is_throwaway", [False, True])
+def test_bench_times_whole_jobs(is_throwaway, folder, best_device, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    source = ("--dir", scratch) if is_throwaway else ("--params", folder)
+    arguments = "--job", "window-post", "--sector-size", "2KiB", "--device", best_device, *source
+    facts = command("bench", *arguments, "--runs", 2, "--json").json()
+    assert (facts["sectors"], facts["partitions"]) == (2, 1)
+    assert sum(facts["stages_s"].values()) == pytest.approx(facts["seconds"])
+    assert facts["sectors_a_day"] == round(2 * 86_400 / facts["seconds"])
+    assert facts["host_peak_bytes"] > 10 << 20
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--job", "porep", "--shrink", 3), "--shrink does not go with --job"),
+        (("--sector-size", "64GiB"), "--sector-size needs --job"),
+        (("--job", "porep", "--sector-size", "3KiB"), "give one of 2KiB"),
+        (("--job", "porep", "--params", "nowhere"), "fetch-params 32GiB"),
+    ],
+)
+def test_bench_refuses_options_that_do_not_fit(arguments, cause):
+    outcome = command("bench", "--device", "cpu", *arguments)
+    assert outcome.code
+    assert cause in outcome.err

@@ -5,7 +5,8 @@ import pytest
 from pysupraseal import Engine, setup
 from pysupraseal.filecoin import RequestError
 from pysupraseal.filecoin._messages import as_request
-from support.sparse_sectors import sparse_message, sparse_request
+from support.published import is_accepted
+from support.sparse_sectors import sparse_message
 
 
 @pytest.mark.parametrize(
@@ -47,9 +48,8 @@ def test_partitions_out_of_order_are_refused(tmp_path):
     ],
 )
 def test_filecoin_accepts_the_proof(kind, size, sectors, partitions, best_device, tmp_path):
-    request, other = (
-        sparse_request(kind, size, tmp_path, sectors=sectors, seed=seed) for seed in (1, 2)
-    )
+    messages = [sparse_message(kind, size, sectors=sectors, seed=seed) for seed in (1, 2)]
+    request, other = (as_request(message, tmp_path) for message in messages)
     files = request.parameters
     setup(files.circuit(), files.params_path, device=best_device)
     with Engine(devices=best_device) as engine:
@@ -57,3 +57,4 @@ def test_filecoin_accepts_the_proof(kind, size, sectors, partitions, best_device
     assert len(proof) == 192 * partitions
     assert request.verify(proof)
     assert not other.verify(proof)
+    assert [is_accepted(message, proof, tmp_path) for message in messages] == [True, False]

@@ -1,7 +1,6 @@
 """Filecoin's sample requests, and the processes that work on them."""
 
 import os
-import subprocess
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,16 +28,3 @@ def worker_ids(parent=None):
             if (name, int(owner)) == ("pysupraseal-fil", parent or os.getpid()) and state != "Z":
                 found.append(int(status.parent.name))
     return found
-
-
-def bellperson(request, partition, scratch, *arguments):
-    """What rust/testing/suite's program of that name prints. Make puts it on PATH."""
-    path = scratch / "partition"
-    path.write_bytes(request._partitions[partition])
-    return subprocess.run(
-        ["bellperson-partition", request.parameters.kind, path, *arguments],
-        env=os.environ | {"PYSUPRASEAL_BACKEND": "cpu"},
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    ).stdout

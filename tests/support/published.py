@@ -7,6 +7,9 @@ import os
 import subprocess
 import tempfile
 
+import pytest
+
+from pysupraseal.filecoin import _workers
 from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
 from pysupraseal.filecoin._payloads import prover_id
 
@@ -38,14 +41,18 @@ def is_accepted(message, proof, folder):
     return json.loads(published(message, "verify", proof.hex(), folder=folder))
 
 
-def assert_is_the_published_witness(witness, message, partition):
-    packed = witness._packed
+def assert_is_the_published_witness(request, message, partition):
+    """With and without AVX-512. Digests are compared, since pytest would try to show gigabytes."""
     with tempfile.TemporaryFile() as file:
         published(message, "witness", partition, output=file)
-        file.seek(0)
-        for name in ("other_values", "inputs", "ones", "others"):
-            ours = getattr(packed, name)
-            # As digests, since pytest would try to show gigabytes.
-            theirs = hashlib.sha256(file.read(ours.nbytes))
-            assert hashlib.sha256(ours).hexdigest() == theirs.hexdigest(), name
-        assert not file.read(1)
+        for unwanted in "10":
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("PYSUPRASEAL_NO_AVX512", unwanted)
+                _workers.idle.shrink_to(0)
+                packed = request.witness(partition)._packed
+            file.seek(0)
+            for name in ("other_values", "inputs", "ones", "others"):
+                ours = getattr(packed, name)
+                theirs = hashlib.sha256(file.read(ours.nbytes))
+                assert hashlib.sha256(ours).hexdigest() == theirs.hexdigest(), (name, unwanted)
+            assert not file.read(1)

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
-from pysupraseal.filecoin._messages import PROOF_KINDS, as_request
+from pysupraseal.filecoin._messages import PROOF_KINDS
 
 # The name in filecoin-proofs-api, and the network's number at 2 KiB.
 _PROOF_TYPES = {
@@ -34,7 +34,3 @@ def sparse_message(kind, size, *, sectors=1, seed=1):
         return message | {"sector_number": 1, "vanilla_proof": json.dumps(envelope).encode()}
     message["vanilla_proofs"] = list(map(bytes.fromhex, printed.pop("vanilla_proofs")))
     return message | {field: bytes.fromhex(value) for field, value in printed.items()}
-
-
-def sparse_request(kind, size, folder=None, **options):
-    return as_request(sparse_message(kind, size, **options), folder)

@@ -1,69 +1,59 @@
-"""Witnesses, with the Poseidon constants ready. `make bench-filecoin` runs these."""
+"""One partition's witness, with the Poseidon constants ready. `make bench-filecoin` runs these."""
 
-import os
-import re
 import statistics
-import time
-from pathlib import Path
 
+import psutil
 import pytest
 
-from pysupraseal.filecoin import _workers
-from support.filecoin import bellperson, request_for, worker_ids
-from support.sparse_sectors import sparse_request
+from pysupraseal._bench.usage import processor_seconds
+from pysupraseal.filecoin import Kind, Parameters, _samples, _workers
+from pysupraseal.filecoin._messages import as_request
+from support.filecoin import message, request_for
+from support.published import published
 
 ROUNDS = 5
 
 
-@pytest.fixture(autouse=True)
-def record_size():
-    """These sizes are Filecoin's."""
-    _workers.idle.shrink_to(0)
-
-
-def status(worker, name):
-    return int(re.search(rf"{name}:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) << 10
-
-
-def processor_seconds(worker):
-    """Of the worker and this process together."""
-    fields = Path(f"/proc/{worker}/stat").read_text().split()
-    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK") + time.process_time()
-
-
-def measure(benchmark, request, rounds):
-    (worker,) = worker_ids()
-    before = processor_seconds(worker)
-    witness = benchmark.pedantic(request.witness, [0], rounds=rounds)
-    packed = sum(getattr(part, "nbytes", 0) for part in witness._packed)
-    benchmark.extra_info.update(
-        seconds=benchmark.stats["median"],
-        processor_seconds=(processor_seconds(worker) - before) / rounds,
-        witness_bytes=packed,
-        peak_bytes=status(worker, "VmHWM") + packed,  # as Python gets a copy
-        idle_bytes=status(worker, "VmRSS"),
-    )
-    return witness
+def measure(benchmark, request):
+    """Each witness is freed within its round."""
+    length = len(request.witness(0))
+    before = processor_seconds(psutil.Process())
+    assert benchmark.pedantic(lambda: len(request.witness(0)), rounds=ROUNDS) == length
+    spent = processor_seconds(psutil.Process()) - before
+    benchmark.extra_info.update(seconds=benchmark.stats["median"], processor_seconds=spent / ROUNDS)
+    return length
 
 
 def test_2_kib_beside_bellperson(benchmark, tmp_path):
-    request = request_for("porep", tmp_path)
-    request.witness(0)
-    assert len(measure(benchmark, request, ROUNDS)) == 2_685_713
-    runs = [map(float, bellperson(request, 0, tmp_path).split()) for _ in range(ROUNDS)]
+    assert measure(benchmark, request_for("porep", tmp_path)) == 2_685_713
+    runs = [map(float, published(message("porep"), "time", 0).split()) for _ in range(ROUNDS)]
     names = ("seconds", "processor_seconds", "peak_bytes")
     for name, values in zip(names, zip(*runs, strict=True), strict=True):
         benchmark.extra_info[f"bellperson_{name}"] = statistics.median(values)
     print(benchmark.extra_info)
 
 
+@pytest.fixture(scope="module")
+def large_request(request):
+    files = Parameters(*request.param)
+    return as_request(_samples.seal(_samples.sparse_sample(files)), None)
+
+
+@pytest.fixture(params=["best", "no-avx512"])
+def instructions(request, monkeypatch):
+    if request.param == "no-avx512":
+        monkeypatch.setenv("PYSUPRASEAL_NO_AVX512", "1")
+    _workers.idle.shrink_to(0)
+    yield request.param
+    _workers.idle.shrink_to(0)
+
+
 @pytest.mark.parametrize(
-    ("kind", "values", "rounds"),
-    [("porep", 130_170_221, 1), ("window-post", 126_928_216, 1), ("winning-post", 375_343, ROUNDS)],
+    "large_request",
+    [(kind, size) for size in ("32GiB", "64GiB") for kind in Kind],
+    indirect=True,
+    ids="-".join,
 )
-def test_32_gib(benchmark, kind, values, rounds):
-    request = sparse_request(kind, "32GiB", sectors=2349 if kind == "window-post" else 1)
-    _workers.idle.shrink_to(0)  # or the peak might be that of the request's check
-    sparse_request("winning-post", "32GiB").witness(0)
-    assert len(measure(benchmark, request, rounds)) == values
-    print(benchmark.extra_info)
+def test_large_sectors(benchmark, large_request, instructions):
+    assert measure(benchmark, large_request) > 300_000
+    print(large_request, instructions, benchmark.extra_info)

@@ -13,7 +13,7 @@ from support.process import command
 from support.waiting import eventually
 
 
-def test_every_call_over_two_nodes(start, folder, window, hold, tmp_path):
+def test_every_call_over_two_nodes(start, folder, window, tmp_path):
     files = [Parameters(kind, "2KiB", folder) for kind in ("window-post", "winning-post")]
     with Nodes(tmp_path) as nodes:
         for name in ("first", "second"):
@@ -27,17 +27,17 @@ def test_every_call_over_two_nodes(start, folder, window, hold, tmp_path):
             loads = [caller.call("PreloadSRS", circuit_id="wpost-2k") for _ in "12"]
             assert [each["already_loaded"] for each in loads] == [False, True]
 
-            cancelled = caller.submit(window)
-            eventually(lambda: hold.begun)
-            assert "in use" in caller.refusal("EvictSRS", circuit_id="wpost-2k")
-            winning = sample(folder, "winning-post")
-            assert as_request(winning, folder).verify(caller.prove(winning)["proof"])
-            assert caller.call("CancelProof", job_id=cancelled)["was_running"]
-            eventually(lambda: hold.stopped)
-            hold.released.set()
-
             def current_jobs():
                 return [gpu["current_job_id"] for gpu in caller.call("GetStatus")["gpus"]]
+
+            with nodes.frozen("first", "second"):
+                cancelled = caller.submit(window)
+                eventually(lambda: cancelled in current_jobs())
+                assert "in use" in caller.refusal("EvictSRS", circuit_id="wpost-2k")
+                assert caller.call("CancelProof", job_id=cancelled)["was_running"]
+            winning = sample(folder, "winning-post")
+            assert as_request(winning, folder).verify(caller.prove(winning)["proof"])
+            eventually(lambda: not any(current_jobs()))
 
             with nodes.frozen("first", "second"):
                 job = caller.submit(message := sample(folder, "window-post-3-partitions"))

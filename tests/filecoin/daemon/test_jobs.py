@@ -197,3 +197,14 @@ def test_the_server_itself_refuses_a_message_past_the_limit(start):
 def test_good_vanilla_proofs_without_parameters_name_the_file(name, start, scratch):
     result = start(param_cache=scratch)[1].prove(filecoin.message(name))
     assert f".params is missing, and {name} of 2KiB sectors" in result["error_message"]
+
+
+def test_bad_paths_fail_the_job_and_name_the_sectors_of_every_partition(caller, folder):
+    message = sample(folder, "window-post-3-partitions")
+    proofs = [bytearray(proof) for proof in message["vanilla_proofs"]]
+    for index in (0, 4):
+        proofs[index][200] ^= 1  # a sibling, which only hashing shows to be wrong
+    result = caller.prove(message | {"vanilla_proofs": list(map(bytes, proofs))})
+    assert result["status"] == "FAILED"
+    assert "sectors 1, 5 are bad" in result["error_message"]
+    assert caller.prove(message)["status"] == "COMPLETED"

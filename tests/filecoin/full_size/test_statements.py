@@ -13,7 +13,9 @@ from py_arkworks_bls12381 import G1Point, G2Point
 from pysupraseal import MODULUS, from_scalars
 from pysupraseal._layout import as_flags
 from pysupraseal._points import GeneratorTable, to_file
-from support.sparse_sectors import sparse_request
+from pysupraseal.filecoin._messages import as_request
+from support.published import assert_is_the_published_witness, is_accepted
+from support.sparse_sectors import sparse_message
 
 ROWS_FROM_EACH_BLOCK = 500
 
@@ -79,7 +81,8 @@ def scratch(tmp_path):
 @pytest.mark.parametrize("kind", ["porep", "snap-deals", "window-post"])
 def test_each_witness_fits_the_circuit_and_filecoins_verifier(kind, size, scratch):
     sectors = 2200 if kind == "window-post" else 1  # too few, so that the last is repeated
-    request = sparse_request(kind, size, scratch, sectors=sectors)
+    message = sparse_message(kind, size, sectors=sectors)
+    request = as_request(message, scratch)
     circuit = request.parameters.circuit()
     simulator, proofs = Simulator(circuit.input_count), []
     request.parameters.vk_path.write_bytes(simulator.key())
@@ -89,5 +92,15 @@ def test_each_witness_fits_the_circuit_and_filecoins_verifier(kind, size, scratc
         inputs = circuit.public_inputs(witness)
         proofs.append(simulator.proof(inputs))
     assert request.verify(b"".join(proofs))
+    assert is_accepted(message, b"".join(proofs), scratch)
     proofs[-1] = simulator.proof([*inputs[:-1], inputs[-1] + 1])
     assert not request.verify(b"".join(proofs))
+
+
+@pytest.mark.parametrize("size", ["32GiB", "64GiB"])
+@pytest.mark.parametrize("kind", ["porep", "snap-deals", "window-post"])
+def test_the_witnesses_are_the_published_circuits(kind, size, scratch):
+    message = sparse_message(kind, size, sectors=2200, seed=2)
+    request = as_request(message, scratch)
+    for partition in {0, request.partition_count - 1}:
+        assert_is_the_published_witness(request, message, partition)

@@ -28,9 +28,17 @@ impl Mapping {
         file.set_len(length as u64)?;
         // SAFETY: the kernel chooses a free range, and the file replaces only a part of that.
         let mut mapping = unsafe {
-            let reserved = mmap_anonymous(null_mut(), length + HUGE_PAGE, ProtFlags::empty(), MapFlags::PRIVATE)?;
+            let reserved = mmap_anonymous(
+                null_mut(),
+                length + HUGE_PAGE,
+                ProtFlags::empty(),
+                MapFlags::PRIVATE,
+            )?;
             let mapping = Self { reserved, length };
-            let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
+            let (access, flags) = (
+                ProtFlags::READ | ProtFlags::WRITE,
+                MapFlags::SHARED | MapFlags::FIXED,
+            );
             mmap(mapping.start(), length, access, flags, file, 0)?;
             mapping
         };
@@ -44,7 +52,8 @@ impl Mapping {
     }
 
     fn start(&self) -> *mut c_void {
-        self.reserved.map_addr(|address| address.next_multiple_of(HUGE_PAGE))
+        self.reserved
+            .map_addr(|address| address.next_multiple_of(HUGE_PAGE))
     }
 }
 

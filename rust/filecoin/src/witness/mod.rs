@@ -60,7 +60,7 @@ pub fn assemble(sections: Vec<Section>) -> io::Result<(Witness, Vec<Fault>)> {
             .flat_map_iter(|(section, start, values)| {
                 section.ones.paste(arrays.ones, start);
                 section.others.paste(arrays.others, start);
-                        section.evaluate(Some(values))
+                section.evaluate(Some(values))
             });
     let faults = faults.collect();
     Ok((witness, faults))

@@ -53,7 +53,10 @@ impl Witness {
     }
 
     pub fn arrays(&mut self) -> Arrays<'_> {
-        let (scalars, words) = self.mapping.bytes().split_at_mut(self.counts.scalar_bytes());
+        let (scalars, words) = self
+            .mapping
+            .bytes()
+            .split_at_mut(self.counts.scalar_bytes());
         // SAFETY: both types are plain 64-bit words, and the mapping is aligned for them.
         let (scalars, words) = unsafe { (scalars.align_to_mut().1, words.align_to_mut().1) };
         let (other_values, inputs) = scalars.split_at_mut(self.counts.others);

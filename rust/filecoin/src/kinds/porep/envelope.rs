@@ -37,7 +37,9 @@ pub fn open(file: &[u8]) -> Result<(u64, Vec<u8>)> {
             }
         })?;
     let number = envelope.sector_num.get().parse().ok();
-    let output = Simd::standard(PAD).decode(envelope.phase1_out.as_bytes()).ok();
+    let output = Simd::standard(PAD)
+        .decode(envelope.phase1_out.as_bytes())
+        .ok();
     Ok((
         number.context("SectorNum must be an integer from 0 to 2^64 - 1")?,
         output.context("Phase1Out is not base64")?,
@@ -70,7 +72,11 @@ impl<'a> CommitPhase1<'a> {
 
     pub fn answers(&self, partition: usize, indices: &[u32]) -> Result<Vec<RawAnswer>> {
         let read = |(number, &index): (usize, &u32)| {
-            let text = self.answers.get(index as usize).copied().unwrap_or_default();
+            let text = self
+                .answers
+                .get(index as usize)
+                .copied()
+                .unwrap_or_default();
             let place = format!(" in partition {partition}, challenge {number}");
             serde_json::from_slice(text).map_err(|error| malformed(&place, &error))
         };
@@ -81,6 +87,8 @@ impl<'a> CommitPhase1<'a> {
 /// serde quotes a misplaced string whole, and its line and column would be those of a piece.
 fn malformed(place: &str, error: &serde_json::Error) -> anyhow::Error {
     let cause = error.to_string();
-    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let cause = cause
+        .rsplit_once(" at line ")
+        .map_or(&*cause, |(cause, _)| cause);
     anyhow!("the commit-phase-1 output is malformed{place}: {cause:.200}")
 }

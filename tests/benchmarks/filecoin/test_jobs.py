@@ -1,0 +1,128 @@
+"""Whole jobs through `pysupraseal serve`, from the request to the verified reply.
+
+BENCH_SECTOR_SIZE: by default 32GiB on a GPU, and 2KiB on the CPU.
+BENCH_CORES: how many the daemon gets; by default 4.
+BENCH_FOLDER: keeps the recordings between runs. Parameters that it lacks are made, and removed.
+"""
+
+import os
+import random
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+import pytest
+
+from pysupraseal import devices
+from pysupraseal._bench.usage import peak_of, processor_seconds, resident_bytes
+from pysupraseal._devices import resolve
+from pysupraseal.filecoin import Kind, Parameters, _samples
+from support.daemon import in_own_process
+from support.published import is_accepted
+
+DEVICE = devices()[0]
+SIZE = os.environ.get("BENCH_SECTOR_SIZE") or ("2KiB" if DEVICE.id == "cpu" else "32GiB")
+CORES = sorted(os.sched_getaffinity(0))[: int(os.environ.get("BENCH_CORES") or 4)]
+ROUNDS = 3
+
+
+class Daemon:
+    """Has the parameters of one kind and of WinningPoSt, and has done one job."""
+
+    def __init__(self, process, caller, folder, messages, kind):
+        self.process, self._caller, self._folder = psutil.Process(process.pid), caller, folder
+        self._messages, self.kind, self._count = messages, kind, 0
+        self.first_seconds, self.reply = self.prove()
+
+    def prove(self, kind=None):
+        self._count += 1
+        message = self._messages[kind or self.kind] | {"request_id": f"job {self._count}"}
+        began = time.perf_counter()
+        reply = self._caller.prove(message)
+        assert reply["proof"], reply["error_message"]
+        return time.perf_counter() - began, reply
+
+    def assert_accepted(self, reply, kind=None):
+        assert is_accepted(self._messages[kind or self.kind], reply["proof"], self._folder)
+
+
+@contextmanager
+def parameters(files):
+    made = _samples.make_parameters(files, resolve(DEVICE.id), None)
+    try:
+        yield
+    finally:
+        for path in made:
+            path.unlink()
+
+
+@pytest.fixture(scope="module")
+def daemon(request):
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory()))
+        folder, messages = Path(os.environ.get("BENCH_FOLDER") or scratch).absolute(), {}
+        for kind in {request.param, Kind.WINNING_POST}:
+            stack.enter_context(parameters(files := Parameters(kind, SIZE, folder)))
+            messages[kind] = _samples.seal(_samples.sparse_sample(files))
+        prefix = "taskset", "--cpu-list", ",".join(map(str, CORES))
+        process, caller = stack.enter_context(
+            in_own_process(scratch, folder, DEVICE.id, prefix=prefix)
+        )
+        yield Daemon(process, caller, folder, messages, request.param)
+
+
+@contextmanager
+def usage_recorded(benchmark, daemon, jobs):
+    before = processor_seconds(daemon.process)
+    with peak_of(partial(resident_bytes, daemon.process)) as peak:
+        yield
+    benchmark.extra_info.update(
+        device=DEVICE.name,
+        sector_size=SIZE,
+        cores=len(CORES),
+        processor_seconds=(processor_seconds(daemon.process) - before) / jobs,
+        host_peak_bytes=peak.value,
+    )
+
+
+@pytest.mark.parametrize("daemon", list(Kind), indirect=True)
+def test_one_job(benchmark, daemon):
+    with usage_recorded(benchmark, daemon, ROUNDS):
+        _, reply = benchmark.pedantic(daemon.prove, rounds=ROUNDS)
+    benchmark.extra_info["first_seconds"] = daemon.first_seconds
+    benchmark.extra_info |= {name: value for name, value in reply.items() if name.endswith("_ms")}
+    print(daemon.kind, benchmark.stats["data"], benchmark.extra_info)
+    daemon.assert_accepted(reply)
+
+
+@pytest.mark.parametrize("daemon", [Kind.POREP], indirect=True)
+@pytest.mark.parametrize("with_winning_posts", [False, True])
+def test_three_jobs_together(benchmark, daemon, with_winning_posts):
+    pauses, urgent = random.Random(1), []
+
+    def prove_three():
+        with ThreadPoolExecutor(3) as pool:
+            jobs = [pool.submit(daemon.prove) for _ in range(3)]
+            while with_winning_posts and not (urgent and all(job.done() for job in jobs)):
+                time.sleep(pauses.uniform(0, 1.2))
+                urgent.append(daemon.prove(Kind.WINNING_POST))
+            return [job.result()[1] for job in jobs]
+
+    with usage_recorded(benchmark, daemon, 3):
+        replies = benchmark.pedantic(prove_three)
+    benchmark.extra_info["seconds_each"] = benchmark.stats["median"] / 3
+    if urgent:
+        seconds = [each for each, _ in urgent]
+        benchmark.extra_info["winning_posts"] = {
+            "count": len(seconds),
+            "median": statistics.median(seconds),
+            "worst": max(seconds),
+        }
+        daemon.assert_accepted(urgent[-1][1], Kind.WINNING_POST)
+    print(benchmark.extra_info)
+    daemon.assert_accepted(replies[-1])
