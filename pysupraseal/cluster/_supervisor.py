@@ -1,6 +1,7 @@
 """The process that starts a LocalNode, and outlives all of it. Its argument is Ray's options.
 
-It needs Ray's private classes, so it is imported by nothing.
+It needs Ray's private classes, so it is imported by nothing: `ray.init` and `ray start` always
+start the process that queries metadata servers, even with the dashboard and usage reports off.
 """
 
 import ctypes
@@ -76,7 +77,7 @@ def _watch_parent() -> None:
 
 def _kill_descendants() -> None:
     """Orphans become this process's children, so it sees them all."""
-    import psutil  # type: ignore[import-untyped]  # Ray has put its copy on the path
+    import psutil
 
     while descendants := psutil.Process().children(recursive=True):
         for process in descendants:

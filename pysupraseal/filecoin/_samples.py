@@ -1,4 +1,4 @@
-"""Parameters and requests for 2 KiB sectors, for development. No file is ever overwritten."""
+"""Parameters and requests for development and benchmarks. No file is ever overwritten."""
 
 import base64
 import json
@@ -14,7 +14,7 @@ from pysupraseal._devices import Target
 from pysupraseal._files import write_folder
 from pysupraseal._params import Progress
 from pysupraseal.errors import WriteError
-from pysupraseal.filecoin._kind import Kind
+from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
 from pysupraseal.filecoin._parameters import Parameters
 from pysupraseal.filecoin._worker import Worker, program_path
@@ -22,11 +22,14 @@ from pysupraseal.filecoin._worker import Worker, program_path
 SECTOR_SIZE = 2048
 MINER_ID = 1000  # whom the component seals for, and lotus-bench's default too
 
+_WINDOW_POST_SECTORS = (2, 2, 2, 2349, 2300)  # in a partition, by sector size
+
 
 class Sample(NamedTuple):
     kind: Kind
     registered_proof: int
     sector_count: int = 1
+    is_sealed: bool = True  # or else sparse, which can have any size
 
 
 SAMPLES = {
@@ -37,6 +40,13 @@ SAMPLES = {
     "window-post-3-partitions": Sample(Kind.WINDOW_POST, 10, 5),
     "winning-post": Sample(Kind.WINNING_POST, 0),
 }
+
+
+def sparse_sample(files: Parameters) -> Sample:
+    """Of the newest interactive variant. A WindowPoSt fills one partition."""
+    index = list(SECTOR_SIZES).index(files.sector_size)
+    sectors = _WINDOW_POST_SECTORS[index] if files.kind is Kind.WINDOW_POST else 1
+    return Sample(files.kind, SAMPLES[files.kind].registered_proof + index, sectors, False)
 
 
 def make_parameters(files: Parameters, target: Target, progress: Progress | None) -> list[Path]:
@@ -73,16 +83,17 @@ def seal(sample: Sample) -> dict[str, Any]:
         settings = {"TMPDIR": scratch, "FIL_PROOFS_PARENT_CACHE": scratch}
         with Worker(program_path(), settings) as worker:
             fields, parts = worker.call({"command": "sample", **sample._asdict()})
+    size = list(SECTOR_SIZES)[sample.registered_proof % len(SECTOR_SIZES)]
     vanilla = [part.tobytes() for part in parts]
     message = {
         "proof_kind": PROOF_KINDS[sample.kind],
-        "sector_size": SECTOR_SIZE,
+        "sector_size": size,
         "registered_proof": sample.registered_proof,
         "miner_id": MINER_ID,
     }
     if sample.kind == Kind.POREP:
         number = fields["sector_number"]
-        envelope = {"SectorNum": number, "Phase1Out": vanilla[0], "SectorSize": SECTOR_SIZE}
+        envelope = {"SectorNum": number, "Phase1Out": vanilla[0], "SectorSize": size}
         return message | {"sector_number": number, "vanilla_proof": _json(envelope)}
     names = COMMITMENTS if sample.kind == Kind.SNAP_DEALS else ("randomness",)
     return message | {name: bytes(fields[name]) for name in names} | {"vanilla_proofs": vanilla}
