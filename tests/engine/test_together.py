@@ -81,7 +81,7 @@ def test_with_nothing_to_share_they_go_one_by_one(held, tiny):
 
 def test_another_device_is_left_its_share(held, tiny):
     assert proves(held.submit(tiny[0], assignments(tiny, 8), lanes=2), tiny[0], *tiny[1][:8])
-    assert held.calls[0] == max(held.calls) == 4
+    assert max(held.calls) == 4  # the two devices' threads note their calls in either order
 
 
 def test_only_the_partition_that_was_wrong_is_retried(held, tiny, unsatisfied):
