@@ -12,6 +12,8 @@ CARGO ?= cargo
 FLAGS := --release --locked
 OUT := $(or $(CARGO_TARGET_DIR),target)/release
 PORTABLE ?= target/portable
+NATIVE := -p testing --no-default-features --features native
+STATICLIB := -p testing --no-default-features --features staticlib --example staticlib
 CURIO := --manifest-path supraseal-c2-curio/Cargo.toml
 
 .NOTPARALLEL:
@@ -23,8 +25,8 @@ test: programs test-staticlib
 
 # Like filecoin-ffi, links with the system libraries that rustc reports and no others.
 test-staticlib:
-	$(CARGO) rustc $(FLAGS) -p staticlib -- --print native-static-libs=$(abspath $(OUT))/staticlib.flags
-	$(CC) testing/staticlib/main.c $(OUT)/libstaticlib.a $$(cat $(OUT)/staticlib.flags) -o $(OUT)/from-c
+	$(CARGO) rustc $(FLAGS) $(STATICLIB) -- --print native-static-libs=$(abspath $(OUT))/staticlib.flags
+	$(CC) testing/staticlib/main.c $(OUT)/examples/libstaticlib.a $$(cat $(OUT)/staticlib.flags) -o $(OUT)/from-c
 	$(OUT)/from-c
 
 test-seal: programs
@@ -41,7 +43,7 @@ filecoin:
 	$(CARGO) rustc $(FLAGS) -p pysupraseal-filecoin --bin pysupraseal-filecoin $(LINKER:%=-- -C linker=%)
 
 native-programs:
-	$(CARGO) build $(FLAGS) -p native-prover
+	$(CARGO) build $(FLAGS) $(NATIVE)
 
 # Gathers the test programs for a machine that has a GPU but no Rust.
 portable: programs
@@ -53,6 +55,6 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path peer/Cargo.toml
 	$(CARGO) clippy $(FLAGS) --all-targets -- -D warnings
-	$(CARGO) clippy $(FLAGS) --all-targets -p native-prover -- -D warnings
-	$(CARGO) clippy $(FLAGS) --all-targets -p staticlib -- -D warnings
+	$(CARGO) clippy $(FLAGS) --all-targets $(NATIVE) -- -D warnings
+	$(CARGO) clippy $(FLAGS) $(STATICLIB) -- -D warnings
 	$(CARGO) clippy $(FLAGS) --all-targets $(CURIO) --target-dir $(OUT)/.. -- -D warnings

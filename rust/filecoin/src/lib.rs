@@ -10,5 +10,6 @@ pub mod recorder;
 pub mod registry;
 pub mod samples;
 pub mod scalars;
+pub mod sectors;
 pub mod verifier;
 mod witness;

@@ -6,11 +6,11 @@ use filecoin_proofs::{
 };
 use rand::rngs::StdRng;
 use rand::SeedableRng;
-use sample_sectors::{by_shape, sparse, Sealed, Shape, Tree, PROVER};
 use serde::Serialize;
 
 use crate::kinds::Fields;
 use crate::registry::{Kind, ProofType};
+use crate::sectors::{by_shape, sparse, Sealed, Shape, Tree, PROVER};
 
 const RANDOMNESS: [u8; 32] = [4; 32];
 const SECTOR_NUMBER: u64 = 1;

@@ -1,11 +1,17 @@
 //! Times `seal_commit_phase2` of a 2 KiB sector on the published supraseal-c2, with the parameters
 //! in `FIL_PROOFS_PARAMETER_CACHE`. The first call also loads them.
 
+// By path: as a dependency, the component would change the features of the blst that is timed.
+#[allow(dead_code)]
+#[path = "../../filecoin/src/sectors/sealed/mod.rs"]
+mod sealed;
+
 use std::time::Instant;
 
 use anyhow::Result;
 use filecoin_proofs::seal_commit_phase2;
-use sample_sectors::{porep_config, Sealed, PROVER};
+
+use sealed::{porep_config, Sealed, PROVER};
 
 const CALLS: usize = 4;
 

@@ -9,12 +9,12 @@ use std::marker::PhantomData;
 use anyhow::{Context, Result};
 use bellperson::Circuit;
 use blstrs::Scalar;
-use sample_sectors::{by_shape, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::partition::Partition;
 use crate::recorder::{self, Counts, Sink};
 use crate::registry::{Kind, ProofType};
+use crate::sectors::{by_shape, Shape};
 use crate::verifier::Statement;
 
 /// A request without its vanilla proofs. Each kind reads the fields that it has.

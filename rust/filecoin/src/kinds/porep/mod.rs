@@ -15,7 +15,6 @@ use filecoin_proofs::{
     as_safe_commitment, DefaultPieceHasher, DefaultTreeDomain, DefaultTreeHasher,
 };
 use rayon::prelude::*;
-use sample_sectors::{by_shape, Shape};
 use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_core::drgraph::Graph;
 use storage_proofs_porep::stacked::{generate_replica_id, PublicInputs, StackedCompound, Tau};
@@ -23,6 +22,7 @@ use storage_proofs_porep::stacked::{generate_replica_id, PublicInputs, StackedCo
 use super::{Fields, Published, Split};
 use crate::partition::Partition as AnyPartition;
 use crate::registry::ProofType;
+use crate::sectors::{by_shape, Shape};
 use crate::verifier::Statement;
 use envelope::CommitPhase1;
 pub use values::Partition;

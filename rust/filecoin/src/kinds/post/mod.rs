@@ -11,7 +11,6 @@ use blstrs::Scalar;
 use filecoin_proofs::parameters::{window_post_public_params, winning_post_public_params};
 use filecoin_proofs::{as_safe_commitment, PoStConfig, PoStType};
 use rayon::prelude::*;
-use sample_sectors::{by_shape, Shape};
 use storage_proofs_core::api_version::ApiVersion;
 use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_post::fallback::{
@@ -23,6 +22,7 @@ use crate::fault::refuse_any;
 use crate::node::Node;
 use crate::partition::{faults_of, Partition as AnyPartition};
 use crate::registry::ProofType;
+use crate::sectors::{by_shape, Shape};
 use crate::verifier::Statement;
 pub use values::Partition;
 use vanilla::Sent;

@@ -10,7 +10,6 @@ use bellperson::Circuit;
 use blstrs::Scalar;
 use filecoin_proofs::{as_safe_commitment, SectorUpdateConfig};
 use rayon::prelude::*;
-use sample_sectors::Shape;
 use storage_proofs_core::compound_proof::CompoundProof;
 use storage_proofs_core::parameter_cache::CacheableParameters;
 use storage_proofs_update::{
@@ -20,6 +19,7 @@ use storage_proofs_update::{
 use super::{Fields, Published, Split};
 use crate::partition::Partition as AnyPartition;
 use crate::registry::ProofType;
+use crate::sectors::Shape;
 use crate::verifier::Statement;
 pub use values::Partition;
 
