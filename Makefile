@@ -18,7 +18,8 @@
 # make bench-cpu  the CPU back end beside bellperson's own prover
 # make peer       the published supraseal-c2 as build/libsupraseal_c2.so
 # make peer-seal  a program that times seal_commit_phase2 on it
-# make lint       every linter; `make format` mends what it can
+# make ffi        the drop-in's ffi.rs, from the C header; needs bindgen and libclang
+# make lint       every linter, and that ffi.rs is fresh; `make format` mends what it can
 
 PYTHON ?= python3
 # Not from the environment, where conda's compilers put a BUILD of their own.
@@ -44,7 +45,7 @@ BUILT := PYSUPRASEAL_LIBRARY=$(abspath $(BUILD))/libgroth16_cuda.so
 RUST := +$(MAKE) -C rust PYSUPRASEAL_LIB_DIR=$(abspath $(BUILD))
 RUST_PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),rust/target))/release
 NATIVE_SOURCES := $(wildcard include/*.h cuda/*/*pp cuda/*/*.cu* tests/native/*.hpp tests/native/*.c* \
-  examples/*.c rust/*/*/*.c)
+  examples/*.c rust/*/*.h rust/*/*/*.c)
 VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' pysupraseal/__init__.py)
 
 include release/install.mk release/wheel.mk
@@ -52,7 +53,7 @@ include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin rust-programs \
-  lint format clean
+  ffi lint format clean
 
 venv: $(INSTALLED)
 
@@ -109,6 +110,9 @@ test-seal bench-cpu: lib
 bench: test-libraries venv
 	$(BUILT) $(BIN)/python -m pytest tests/benchmarks --benchmark-autosave \
 	  $(if $(wildcard .benchmarks/*/*.json),--benchmark-compare) $(PYTEST_FLAGS)
+
+ffi:
+	$(RUST) $@
 
 lint: lib venv
 	$(BIN)/ruff check

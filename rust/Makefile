@@ -51,7 +51,9 @@ portable: programs
 	install -D -t $(PORTABLE) $(OUT)/prove-sectors $(OUT)/native-prover
 	install "$$(sed -n 's/.*"executable":"\([^"]*drop_in-[^"]*\)".*/\1/p' $(OUT)/built.json)" $(PORTABLE)/drop-in-tests
 
-lint:
+include groth16-cuda/ffi.mk
+
+lint: lint-ffi
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path peer/Cargo.toml
 	$(CARGO) clippy $(FLAGS) --all-targets -- -D warnings

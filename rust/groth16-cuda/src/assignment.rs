@@ -1,5 +1,7 @@
 //! A synthesized circuit as the library takes it.
 
+use crate::ffi;
+
 /// One synthesized circuit, laid out as `g16_assignment`.
 ///
 /// A density is a bitmap of the variables that a query uses, with its length and its set bits.
@@ -24,3 +26,6 @@ pub struct Assignment<Scalar> {
     pub aux_assignment_data: *const Scalar,
     pub aux_assignment_size: usize,
 }
+
+// bellperson fixes the names of the fields, so the generated type cannot take this one's place.
+const _: () = assert!(size_of::<Assignment<ffi::g16_scalar>>() == size_of::<ffi::g16_assignment>());

@@ -20,7 +20,7 @@ impl Error {
     }
 }
 
-impl ffi::Status {
+impl ffi::g16_error {
     pub(crate) fn into_result(self) -> Result<(), Error> {
         // SAFETY: the library hands over a C string from malloc, or null.
         let message = (!self.message.is_null()).then(|| unsafe {

@@ -53,7 +53,7 @@ pub fn prove<Scalar, Proof>(
             r.as_ptr().cast(),
             s.as_ptr().cast(),
             proofs.as_mut_ptr().cast(),
-            srs,
+            &srs.raw,
             placement.mutex,
             placement.gpu,
         )
@@ -77,7 +77,7 @@ pub fn start<Scalar>(
             assignments.len(),
             r.as_ptr().cast(),
             s.as_ptr().cast(),
-            srs,
+            &srs.raw,
             placement.mutex,
             placement.gpu,
             &mut handle,
@@ -126,17 +126,17 @@ fn pending_counts() -> MutexGuard<'static, BTreeMap<usize, usize>> {
 }
 
 fn check_blinding<Scalar>(r: &[Scalar], s: &[Scalar], circuit_count: usize) {
-    check_layout::<Scalar>("scalar", ffi::SCALAR_BYTES);
+    check_layout::<Scalar>("scalar", size_of::<ffi::g16_scalar>());
     check_one_per_circuit("r", r, circuit_count);
     check_one_per_circuit("s", s, circuit_count);
 }
 
 fn check_proofs<Proof>(proofs: &[Proof], circuit_count: usize) {
-    check_layout::<Proof>("proof", ffi::PROOF_BYTES);
+    check_layout::<Proof>("proof", size_of::<ffi::g16_proof>());
     check_one_per_circuit("proofs", proofs, circuit_count);
 }
 
-fn panic_on_error(status: ffi::Status) {
+fn panic_on_error(status: ffi::g16_error) {
     if let Err(error) = status.into_result() {
         panic!("{error}");
     }

@@ -1,6 +1,6 @@
 //! Ownership of a loaded parameter file.
 
-use std::ffi::{c_void, CString};
+use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr;
@@ -11,7 +11,7 @@ use crate::{ffi, Error};
 #[repr(C)]
 #[derive(Debug)]
 pub struct SRS {
-    handle: *mut c_void,
+    pub(crate) raw: ffi::g16_srs,
 }
 
 // SAFETY: the handle is a token that the library accepts from any thread.
@@ -27,34 +27,36 @@ impl SRS {
             .map_err(|_| Error::bad_argument(format!("the path {path:?} contains a NUL byte")))?;
         let mut srs = Self::default();
         // SAFETY: both pointers outlive the call.
-        unsafe { ffi::create_SRS(&mut srs, c_path.as_ptr(), cache) }.into_result()?;
+        unsafe { ffi::create_SRS(&mut srs.raw, c_path.as_ptr(), cache) }.into_result()?;
         Ok(srs)
     }
 
     /// Takes the parameters out of the cache. This and every other reference stay good.
     pub fn evict(&self) {
         // SAFETY: the handle is live or null.
-        unsafe { ffi::evict_SRS(self) }
+        unsafe { ffi::evict_SRS(&self.raw) }
     }
 }
 
 impl Default for SRS {
     fn default() -> Self {
         let handle = ptr::null_mut();
-        Self { handle }
+        let raw = ffi::g16_srs { handle };
+        Self { raw }
     }
 }
 
 impl Clone for SRS {
     fn clone(&self) -> Self {
         // SAFETY: the handle is live or null.
-        unsafe { ffi::clone_SRS(self) }
+        let raw = unsafe { ffi::clone_SRS(&self.raw) };
+        Self { raw }
     }
 }
 
 impl Drop for SRS {
     fn drop(&mut self) {
         // SAFETY: this value owns its one reference.
-        unsafe { ffi::drop_SRS(self) }
+        unsafe { ffi::drop_SRS(&mut self.raw) }
     }
 }
