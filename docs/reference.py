@@ -18,9 +18,8 @@ INTRODUCTION = """\
 # API reference
 
 Everything here keeps working in later releases, as does [the C ABI](../include/groth16_cuda.h). Any
-other name is private. The manual explains [proving](python.md), [circuits](circuits.md), the
-[engine](engine.md), [Filecoin](filecoin-proofs.md), the [cluster](cluster.md) and the
-[commands](cli.md). `python docs/reference.py` prints this page.
+other name is private. The manual explains [proving](python.md), [jobs](engine.md), the
+[cluster](cluster.md) and the [commands](cli.md). `python docs/reference.py` prints this page.
 
 A class that shows no `__init__` comes from its class methods or from the package. Later
 releases may add members, and arguments that have defaults.
@@ -33,7 +32,7 @@ releases may add members, and arguments that have defaults.
 | `Progress` | A function of the amount done and the amount in all. It may raise to stop the work |
 | `Cancelled` | `None`, or a function that returns true to cancel the call |
 | `Partition` | An `Assignment`, a `Witness`, or a function that makes one in `Buffers` |
-| `Row`, `CsrArrays` | As in [`Circuit.from_rows` and `from_csr`](circuits.md#circuit) |
+| `Row`, `CsrArrays` | As in [`Circuit.from_rows` and `from_csr`](python.md#circuits) |
 """
 
 
