@@ -119,6 +119,7 @@ lint: lib venv
 	$(BIN)/ruff format --check
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint pysupraseal
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES)
 	$(RUST) lint
 

@@ -1,8 +1,13 @@
 """A Groth16 prover over BLS12-381, for Filecoin, on NVIDIA GPUs or the CPU."""
 
-from pysupraseal._assignment import Assignment
+from pysupraseal import _former_names  # noqa: F401
 from pysupraseal._circuit import Circuit, Witness, setup
-from pysupraseal._devices import Device, devices
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.params import Params
+from pysupraseal._core.pool import PinnedPool
+from pysupraseal._core.proof import Proof, Timings
+from pysupraseal._core.scalars import MODULUS, from_scalars, to_scalars
+from pysupraseal._core.verifier import VerifyingKey, verify
 from pysupraseal._engine import (
     Buffers,
     DeviceStats,
@@ -12,13 +17,9 @@ from pysupraseal._engine import (
     ParamsStats,
     Priority,
 )
-from pysupraseal._library import library_path
-from pysupraseal._params import Params
-from pysupraseal._pool import PinnedPool
-from pysupraseal._proof import Proof, Timings
 from pysupraseal._prover import GpuMutex, PendingProof, Prover
-from pysupraseal._scalars import MODULUS, from_scalars, to_scalars
-from pysupraseal._verifier import VerifyingKey, verify
+from pysupraseal._system.devices import Device, devices
+from pysupraseal._system.library import library_path
 from pysupraseal.errors import (
     ArgumentError,
     AssignmentError,

@@ -8,21 +8,21 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
-from pysupraseal._assignment import Assignment
-from pysupraseal._circuit.circuit import Circuit, as_circuit
+from pysupraseal._circuit.circuit import Circuit, as_circuit, fitted, owner_of, require_fit
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._closing import Closing
-from pysupraseal._devices import Target, resolve
-from pysupraseal._files import AnyPath
-from pysupraseal._fork import Home
-from pysupraseal._layout import Limbs
-from pysupraseal._library import library
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.params import Params, Progress
+from pysupraseal._core.proof import Proof, Timings, proof_from_abi
+from pysupraseal._core.scalars import field_elements, to_scalars
+from pysupraseal._core.verifier import VerifyingKey, invalid_partitions
 from pysupraseal._native import handles
-from pysupraseal._params import Params, Progress
-from pysupraseal._proof import Proof, Timings
-from pysupraseal._scalars import field_elements, to_scalars
-from pysupraseal._sizes import parse_size
-from pysupraseal._verifier import VerifyingKey, invalid_partitions
+from pysupraseal._system.closing import Closing
+from pysupraseal._system.devices import Target, resolve
+from pysupraseal._system.files import AnyPath
+from pysupraseal._system.fork import Home
+from pysupraseal._system.library import library
+from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError, ClosedError, VerificationError
 
 Result = TypeVar("Result")
@@ -89,7 +89,7 @@ class Prover(Closing):
         self._params = params if isinstance(params, Params) else Params(params)
         self._circuit = None if circuit is None else as_circuit(circuit)
         if self._circuit:
-            self._circuit._check_fits(self._params)
+            require_fit(self._circuit, self._params)
         self._home = Home()
         self._target = target = resolve(device, warn=True)
         path = os.fsencode(self._params.path)
@@ -199,9 +199,9 @@ class Prover(Closing):
         elif self._circuit is None:
             raise ArgumentError("to prove a Witness, give its circuit: Prover(params, circuit=...)")
         else:
-            packed = tuple(map(self._circuit._fit, witnesses))
+            packed = tuple(fitted(self._circuit, witness) for witness in witnesses)
             statements = [each.public_inputs for each in packed] if self._key else []
-            handle = self._srs.start_witnesses(self._circuit._owner(), packed, *options)
+            handle = self._srs.start_witnesses(owner_of(self._circuit), packed, *options)
         return handle, partial(_finish, handle, self._params, self._key, statements)
 
 
@@ -271,7 +271,7 @@ def _finish(
 ) -> list[Outcome]:
     results = handle.finish()
     try:
-        proofs = [Proof._from_abi(raw, Timings(**timings)) for raw, timings in results]
+        proofs = [proof_from_abi(raw, Timings(**timings)) for raw, timings in results]
     except ValueError as error:
         raise VerificationError(f"a point of the proof {error}") from None
     outcomes: list[Outcome] = list(proofs)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pysupraseal import Assignment, AssignmentError
-from pysupraseal._layout import Density
+from pysupraseal._core.layout import Density
 from pysupraseal._synthetic import Circuit, Shape, Witness
 from support.samples import FIELDS, changed, contents, fields, flipped
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from pysupraseal import ParamsError
-from pysupraseal._file_version import SAMPLE_BYTES, SAMPLES, Version, fingerprint_of
+from pysupraseal._system.file_version import SAMPLE_BYTES, SAMPLES, Version, fingerprint_of
 
 POREP_BYTES = 44 << 30
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from pysupraseal import ArgumentError, WriteError
-from pysupraseal._files import as_path, writing
+from pysupraseal._system.files import as_path, writing
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from pysupraseal._host import available_memory, is_in_memory
+from pysupraseal._system.host import available_memory, is_in_memory
 
 VERSION_1 = {
     "proc/self/cgroup": "3:cpu,cpuacct:/job\n2:memory:/hidden\n",

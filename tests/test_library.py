@@ -2,8 +2,8 @@ import pytest
 
 import pysupraseal
 from pysupraseal import LibraryError, errors, library_path
-from pysupraseal._library import load
 from pysupraseal._native import fr
+from pysupraseal._system.library import load
 
 
 def test_the_environment_overrides_the_path(tmp_path, monkeypatch):

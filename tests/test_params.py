@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from pysupraseal import Params, ParamsError
-from pysupraseal._params import file_digest
+from pysupraseal._core.params import file_digest
 
 
 def test_sizes_are_those_of_the_circuit(circuit, params_path, tmp_path):

@@ -6,7 +6,8 @@ import os
 import pytest
 from cuda.bindings import runtime
 
-from pysupraseal import DeviceError, OutOfMemoryError, _pinned
+from pysupraseal import DeviceError, OutOfMemoryError
+from pysupraseal._system import pinned
 
 Status = runtime.cudaError_t
 
@@ -50,12 +51,12 @@ class StandIn:
 @pytest.fixture
 def stand_in(monkeypatch):
     made = StandIn()
-    monkeypatch.setattr(_pinned, "_bindings", lambda: (made, made))
+    monkeypatch.setattr(pinned, "_bindings", lambda: (made, made))
     return made
 
 
 def test_memory_is_freed_with_its_last_view_and_the_context_is_kept(stand_in):
-    view = _pinned.allocate(8, gpu=1)[4:]
+    view = pinned.allocate(8, gpu=1)[4:]
     view[:] = 1
     assert [buffer.raw for buffer in stand_in.live.values()] == [b"\0\0\0\0\1\1\1\1"]
     del view
@@ -63,7 +64,7 @@ def test_memory_is_freed_with_its_last_view_and_the_context_is_kept(stand_in):
 
 
 def test_a_forked_child_leaves_its_parents_memory_alone(stand_in, monkeypatch):
-    array = _pinned.allocate(8, gpu=1)
+    array = pinned.allocate(8, gpu=1)
     monkeypatch.setattr(os, "getpid", os.getppid)
     del array
     assert len(stand_in.live) == 1
@@ -71,7 +72,7 @@ def test_a_forked_child_leaves_its_parents_memory_alone(stand_in, monkeypatch):
 
 def test_failures_name_their_cause(stand_in):
     with pytest.raises(OutOfMemoryError, match=r"101 bytes.*cudaErrorMemoryAllocation"):
-        _pinned.allocate(101, gpu=1)
+        pinned.allocate(101, gpu=1)
     with pytest.raises(DeviceError, match=r"cuda:2.*cudaErrorInvalidDevice"):
-        _pinned.allocate(8, gpu=2)
+        pinned.allocate(8, gpu=2)
     assert stand_in.context == "the caller's"

@@ -4,7 +4,7 @@ import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import Proof, ProofError
-from pysupraseal._points import FP_MODULUS
+from pysupraseal._core.points import FP_MODULUS
 from support.samples import outside_subgroup
 
 POINTS = [("A", G1Point, 0, 48), ("B", G2Point, 48, 144), ("C", G1Point, 144, 192)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pysupraseal import ArgumentError
-from pysupraseal._sizes import format_size, parse_size
+from pysupraseal._system.sizes import format_size, parse_size
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from pysupraseal._circuit.blocks import SIDES
 from pysupraseal._circuit.csr import Csr
-from pysupraseal._layout import SCALAR, SCALAR_BYTES, Limbs
-from pysupraseal._scalars import MODULUS, to_montgomery
+from pysupraseal._core.layout import SCALAR, SCALAR_BYTES, Limbs
+from pysupraseal._core.scalars import MODULUS, to_montgomery
 from pysupraseal.errors import CircuitError
 
 Integers: TypeAlias = Sequence[SupportsIndex] | NDArray[Any]

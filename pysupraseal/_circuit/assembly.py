@@ -8,9 +8,9 @@ import numpy as np
 
 from pysupraseal._circuit.blocks import MOST_ROWS, Block, BlockBuilder, Terms
 from pysupraseal._circuit.variables import Variables
-from pysupraseal._layout import Density
+from pysupraseal._core.layout import Density
+from pysupraseal._core.scalars import to_scalars
 from pysupraseal._native import sparse
-from pysupraseal._scalars import to_scalars
 from pysupraseal.errors import CircuitError
 
 _IN_A, _IN_B, _IN_C = 1, 2, 4

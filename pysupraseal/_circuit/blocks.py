@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pysupraseal._layout import Limbs
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.scalars import to_montgomery
 from pysupraseal._native import sparse
-from pysupraseal._scalars import to_montgomery
 from pysupraseal.errors import CircuitError
 
 Indices: TypeAlias = NDArray[np.uint32]

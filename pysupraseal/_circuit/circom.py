@@ -10,9 +10,9 @@ from pysupraseal._circuit import blocks
 from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import Block, BlockBuilder, Terms
 from pysupraseal._circuit.reader import Reader
-from pysupraseal._layout import SCALAR, SCALAR_BYTES, Limbs
+from pysupraseal._core.layout import SCALAR, SCALAR_BYTES, Limbs
+from pysupraseal._core.scalars import MODULUS
 from pysupraseal._native import sparse
-from pysupraseal._scalars import MODULUS
 from pysupraseal.errors import AssignmentError, CircuitError
 
 R1CS_MAGIC, WTNS_MAGIC = b"r1cs", b"wtns"

@@ -15,10 +15,10 @@ from pysupraseal._circuit.reader import Reader, opened
 from pysupraseal._circuit.rows import Row, row_blocks
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._files import AnyPath, writing
-from pysupraseal._library import library
+from pysupraseal._core.params import Params, Progress
 from pysupraseal._native.circuits import CircuitOwner
-from pysupraseal._params import Params, Progress
+from pysupraseal._system.files import AnyPath, writing
+from pysupraseal._system.library import library
 from pysupraseal.errors import ArgumentError, CircuitError
 
 
@@ -32,7 +32,6 @@ class Circuit:
     _blocks: tuple[Block, ...]
     _lock: threading.Lock
     _cached_owner: CircuitOwner | None
-    _largest_witness_bytes = 0  # of those that an engine has seen
 
     def __init__(self) -> None:
         raise TypeError("a Circuit comes from Circuit.load, from_rows or from_csr")
@@ -177,6 +176,15 @@ def as_circuit(circuit: object) -> Circuit:
 
 def require_fit(circuit: Circuit, params: Params) -> None:
     circuit._check_fits(params)
+
+
+def fitted(circuit: Circuit, witness: Witness) -> Packed:
+    return circuit._fit(witness)
+
+
+def owner_of(circuit: Circuit) -> CircuitOwner:
+    """The first call checks every term."""
+    return circuit._owner()
 
 
 def write_source(source: Source, path: AnyPath) -> None:

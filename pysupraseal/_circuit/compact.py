@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pysupraseal._circuit.blocks import Block, Matrix, id_type
 from pysupraseal._circuit.reader import Reader
 from pysupraseal._circuit.variables import Variables
-from pysupraseal._layout import SCALAR, Density
+from pysupraseal._core.layout import SCALAR, Density
 from pysupraseal.errors import CircuitError
 
 MAGIC = b"G16CIRC\n"

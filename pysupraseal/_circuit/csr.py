@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pysupraseal._circuit import blocks
 from pysupraseal._circuit.blocks import SIDES, Block, BlockBuilder, Terms
-from pysupraseal._layout import Limbs
+from pysupraseal._core.layout import Limbs
 from pysupraseal.errors import CircuitError
 
 

@@ -8,12 +8,12 @@ import weakref
 from pathlib import Path
 
 from pysupraseal._circuit.circuit import Circuit, as_circuit
-from pysupraseal._devices import Target, resolve
-from pysupraseal._files import AnyPath, as_path, writing
-from pysupraseal._params import Params, Progress
-from pysupraseal._points import G1_BYTES, G2_BYTES
-from pysupraseal._sizes import format_size
-from pysupraseal._verifier import COUNT_BYTES, KEY_BYTES
+from pysupraseal._core.params import Params, Progress
+from pysupraseal._core.points import G1_BYTES, G2_BYTES
+from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES
+from pysupraseal._system.devices import Target, resolve
+from pysupraseal._system.files import AnyPath, as_path, writing
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import NoCeremonyWarning
 
 NO_CEREMONY = (

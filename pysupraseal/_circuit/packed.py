@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pysupraseal._assignment import public_inputs
 from pysupraseal._circuit.variables import Variables
-from pysupraseal._layout import SCALAR_BYTES, Density, Limbs, as_flags
+from pysupraseal._core.assignment import public_inputs
+from pysupraseal._core.layout import SCALAR_BYTES, Density, Limbs, as_flags
+from pysupraseal._core.scalars import encode, to_montgomery, to_scalars
 from pysupraseal._native import sparse
-from pysupraseal._scalars import encode, to_montgomery, to_scalars
 from pysupraseal.errors import AssignmentError
 
 

@@ -12,7 +12,7 @@ from pysupraseal._circuit.assembly import Source, input_rows
 from pysupraseal._circuit.blocks import SIDES
 from pysupraseal._circuit.csr import Csr, chunks, csr_blocks
 from pysupraseal._circuit.reader import Reader
-from pysupraseal._layout import SCALAR, Density
+from pysupraseal._core.layout import SCALAR, Density
 from pysupraseal.errors import CircuitError
 
 MAGIC = b"PCE"

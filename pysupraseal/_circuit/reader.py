@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pysupraseal._files import AnyPath, reading
-from pysupraseal._params import Progress
+from pysupraseal._core.params import Progress
+from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.errors import Error, OutOfMemoryError
 
 

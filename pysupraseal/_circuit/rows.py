@@ -9,8 +9,8 @@ import numpy as np
 from pysupraseal._circuit import blocks
 from pysupraseal._circuit.arrays import coefficient_bytes
 from pysupraseal._circuit.blocks import SIDES, Block, BlockBuilder, Terms
-from pysupraseal._layout import SCALAR
-from pysupraseal._scalars import is_collection
+from pysupraseal._core.layout import SCALAR
+from pysupraseal._core.scalars import is_collection
 from pysupraseal.errors import CircuitError
 
 Combination: TypeAlias = Mapping[int, SupportsIndex] | Iterable[tuple[int, SupportsIndex]]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pysupraseal._layout import Density
+from pysupraseal._core.layout import Density
 
 
 class Variables(NamedTuple):

@@ -10,9 +10,9 @@ from pysupraseal._circuit.circom import read_wtns
 from pysupraseal._circuit.counts import as_count
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.reader import opened
-from pysupraseal._files import AnyPath
-from pysupraseal._layout import AnyBuffer, Limbs, as_bitmap, as_scalars
-from pysupraseal._scalars import is_natural_array, plain_limbs
+from pysupraseal._core.layout import AnyBuffer, Limbs, as_bitmap, as_scalars
+from pysupraseal._core.scalars import is_natural_array, plain_limbs
+from pysupraseal._system.files import AnyPath
 from pysupraseal.errors import ArgumentError, AssignmentError
 
 _CHUNK = 1 << 20  # values
@@ -78,6 +78,10 @@ class Witness:
 
     def __repr__(self) -> str:
         return f"<Witness of {len(self)} values>"
+
+
+def packed_of(witness: Witness) -> Packed:
+    return witness._packed
 
 
 def _plain_chunks(values: Iterable[SupportsIndex]) -> Iterable[Limbs]:

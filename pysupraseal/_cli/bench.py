@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal._bench.measure import Benchmark
-from pysupraseal._bench.room import check_room
 from pysupraseal._cli.bench_job import bench_job
 from pysupraseal._cli.options import DeviceOption, JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
-from pysupraseal._devices import describe, resolve
-from pysupraseal._sizes import format_size
 from pysupraseal._synthetic import SHAPES, Circuit, Shape
+from pysupraseal._system.devices import describe, resolve
+from pysupraseal._system.sizes import format_size
+from pysupraseal._tools.bench.measure import Benchmark
+from pysupraseal._tools.bench.room import check_room
 from pysupraseal.errors import ArgumentError
 from pysupraseal.filecoin import Kind, Parameters
 

@@ -5,12 +5,12 @@ import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict
 
-from pysupraseal._bench.jobs import time_jobs
-from pysupraseal._bench.room import check_room_for_setup
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
-from pysupraseal._devices import Target, describe
 from pysupraseal._engine import Engine
-from pysupraseal._sizes import format_size
+from pysupraseal._system.devices import Target, describe
+from pysupraseal._system.sizes import format_size
+from pysupraseal._tools.bench.jobs import time_jobs
+from pysupraseal._tools.bench.room import check_room_for_setup
 from pysupraseal.filecoin import Kind, Parameters, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 

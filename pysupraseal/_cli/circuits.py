@@ -10,8 +10,8 @@ from pysupraseal import Circuit
 from pysupraseal._circuit.keygen import NO_CEREMONY, key_path, write_params
 from pysupraseal._cli.options import DeviceOption, JsonOption, refuse_overwriting
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
-from pysupraseal._devices import resolve
-from pysupraseal._sizes import format_size
+from pysupraseal._system.devices import resolve
+from pysupraseal._system.sizes import format_size
 
 CircuitArgument = Annotated[
     Path, typer.Argument(help="circom's .r1cs, cuzk's PCE file, or a compact file.")

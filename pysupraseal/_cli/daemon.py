@@ -10,11 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
-from pysupraseal._address import parse_address
 from pysupraseal._cli.options import JsonOption
 from pysupraseal._cli.output import printable, report
 from pysupraseal._daemon.config import DEFAULT_FILE, parse_cluster, parse_level, read_config
-from pysupraseal._sizes import format_size
+from pysupraseal._system.address import parse_address
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import Error, LibraryError
 
 ConfigOption = Annotated[

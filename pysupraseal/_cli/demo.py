@@ -13,9 +13,9 @@ from pysupraseal._circuit.keygen import write_params
 from pysupraseal._cli.options import DeviceOption, JsonOption
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
-from pysupraseal._demo.mimc import ROUNDS, preimage_circuit
-from pysupraseal._devices import resolve
-from pysupraseal._files import write_folder
+from pysupraseal._system.devices import resolve
+from pysupraseal._system.files import write_folder
+from pysupraseal._tools.demo.mimc import ROUNDS, preimage_circuit
 
 
 def demo(

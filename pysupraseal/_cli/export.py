@@ -8,8 +8,8 @@ from pysupraseal import ArgumentError, VerifyingKey
 from pysupraseal._cli.options import JsonOption, KeyArgument, refuse_overwriting
 from pysupraseal._cli.output import report
 from pysupraseal._cli.statements import format_inputs, read_inputs, read_proofs
-from pysupraseal._files import write_folder
-from pysupraseal._snarkjs import key_document, proof_document
+from pysupraseal._core.snarkjs import key_document, proof_document
+from pysupraseal._system.files import write_folder
 
 
 def export(

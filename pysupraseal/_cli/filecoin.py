@@ -18,12 +18,13 @@ from pysupraseal._cli.options import (
     vram_bytes,
 )
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
-from pysupraseal._devices import resolve
-from pysupraseal._files import writing
+from pysupraseal._system.devices import resolve
+from pysupraseal._system.files import writing
 from pysupraseal.errors import ParamsError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from pysupraseal.filecoin._messages import as_request, parse_message, read_payload
+from pysupraseal.filecoin._request import require_accepted
 from pysupraseal.filecoin._samples import MINER_ID
 
 FolderOption = Annotated[
@@ -107,7 +108,7 @@ def _prove(
         with Engine(devices=str(target), vram_limit=limit) as engine:
             proof = request.submit(engine).result()
             moments.append(time.perf_counter())
-        request._require_accepted(proof)
+        require_accepted(request, proof)
         moments.append(time.perf_counter())
         if sink:
             sink.write(proof)

@@ -1,11 +1,12 @@
 from dataclasses import asdict
 
-from pysupraseal import Device, __version__, _pinned, devices, library_path
+from pysupraseal import Device, __version__, devices, library_path
 from pysupraseal._cli.options import JsonOption
 from pysupraseal._cli.output import report
-from pysupraseal._devices import resolve, why_no_gpu
-from pysupraseal._library import library
-from pysupraseal._sizes import format_size
+from pysupraseal._system import pinned
+from pysupraseal._system.devices import resolve, why_no_gpu
+from pysupraseal._system.library import library
+from pysupraseal._system.sizes import format_size
 
 
 def _summary(device: Device) -> str:
@@ -22,7 +23,7 @@ def _summary(device: Device) -> str:
 def info(as_json: JsonOption = False) -> None:
     """Show the library and the devices that it can prove on."""
     found, no_gpu, default = devices(), why_no_gpu(), str(resolve("auto"))
-    no_pinning = "there is no GPU" if no_gpu else _pinned.why_unavailable()
+    no_pinning = "there is no GPU" if no_gpu else pinned.why_unavailable()
     facts = {
         "version": __version__,
         "library": str(library_path()),

@@ -7,10 +7,10 @@ import typer
 from pysupraseal import ArgumentError, Params, VerifyingKey
 from pysupraseal._cli.options import DeviceOption, JsonOption
 from pysupraseal._cli.output import activity, report
-from pysupraseal._devices import resolve
-from pysupraseal._params import file_digest
-from pysupraseal._params_check import check_points
-from pysupraseal._sizes import format_size
+from pysupraseal._core.params import file_digest
+from pysupraseal._core.params_check import check_points
+from pysupraseal._system.devices import resolve
+from pysupraseal._system.sizes import format_size
 
 _FULLY_CHECKED = "on the curve and in the subgroup"
 _SIZES = {

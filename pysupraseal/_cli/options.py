@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal._sizes import parse_size
+from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError
 
 KeyArgument = Annotated[Path, typer.Argument(help="A .vk or .params file.")]

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
-from pysupraseal._devices import Target, describe
-from pysupraseal._params import Progress
+from pysupraseal._core.params import Progress
+from pysupraseal._system.devices import Target, describe
 
 
 def printable(text: str) -> str:

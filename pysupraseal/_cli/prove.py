@@ -16,8 +16,8 @@ from pysupraseal._cli.options import (
 )
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._cli.statements import format_inputs
-from pysupraseal._devices import resolve
-from pysupraseal._files import writing
+from pysupraseal._system.devices import resolve
+from pysupraseal._system.files import writing
 
 
 def _read(path: Path, circuit: Circuit | None) -> tuple[Assignment | Witness, list[int]]:

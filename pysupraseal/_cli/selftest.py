@@ -14,13 +14,13 @@ from pysupraseal import MODULUS, ArgumentError, Error, OutOfMemoryError, Params,
 from pysupraseal._circuit.keygen import write_params
 from pysupraseal._cli.options import JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
-from pysupraseal._demo.mimc import preimage_circuit
-from pysupraseal._devices import ALL_GPUS, Target, resolve
 from pysupraseal._engine.needs import needs_of
-from pysupraseal._host import available_memory
-from pysupraseal._library import library
-from pysupraseal._selftest import SelfTest, host_bytes
-from pysupraseal._sizes import format_size
+from pysupraseal._system.devices import ALL_GPUS, Target, resolve
+from pysupraseal._system.host import available_memory
+from pysupraseal._system.library import library
+from pysupraseal._system.sizes import format_size
+from pysupraseal._tools.demo.mimc import preimage_circuit
+from pysupraseal._tools.selftest import SelfTest, host_bytes
 from pysupraseal.filecoin._parameters import parameter_folder
 
 Seconds = dict[str, float]

@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from pysupraseal._files import reading
-from pysupraseal._proof import Proof, split_proofs
-from pysupraseal._scalars import MODULUS
+from pysupraseal._core.proof import Proof, split_proofs
+from pysupraseal._core.scalars import MODULUS
+from pysupraseal._system.files import reading
 from pysupraseal.errors import ArgumentError, Error, ProofError
 
 _SPARE_BYTES = 1 << 20

@@ -8,10 +8,10 @@ import typer
 
 from pysupraseal._cli.options import JsonOption
 from pysupraseal._cli.output import activity, complain, format_seconds, printable, report
-from pysupraseal._files import writing
-from pysupraseal._timeline.files import read_runs
-from pysupraseal._timeline.spans import Run
-from pysupraseal._timeline.usage import DeviceUsage, Gap, Interval, device_usage, largest_gaps
+from pysupraseal._system.files import writing
+from pysupraseal._tools.timeline.files import read_runs
+from pysupraseal._tools.timeline.spans import Run
+from pysupraseal._tools.timeline.usage import DeviceUsage, Gap, Interval, device_usage, largest_gaps
 from pysupraseal.errors import ArgumentError
 
 _IMAGE_FORMATS = ("png", "svg")
@@ -25,7 +25,7 @@ def _chart_writer(chart: Path, source: Path) -> Callable[[Run, list[DeviceUsage]
     if os.path.realpath(chart) == os.path.realpath(source):
         raise ArgumentError(f"--chart names {chart}, which is the file to read")
     try:
-        from pysupraseal._timeline.chart import draw
+        from pysupraseal._tools.timeline.chart import draw
     except ImportError as error:
         raise ArgumentError(
             f'--chart needs matplotlib ({error}); in the source folder, run: pip install ".[plot]"'

@@ -7,7 +7,7 @@ from pysupraseal import ArgumentError, VerifyingKey
 from pysupraseal._cli.options import JsonOption, KeyArgument
 from pysupraseal._cli.output import activity, report
 from pysupraseal._cli.statements import read_inputs, read_proofs
-from pysupraseal._verifier import invalid_partitions
+from pysupraseal._core.verifier import invalid_partitions
 
 
 def verify(

@@ -2,8 +2,8 @@
 
 import grpc
 
-from pysupraseal._closing import Closing
 from pysupraseal._daemon.schema import SERVICE, SIZE_LIMITS, Message, message_types
+from pysupraseal._system.closing import Closing
 
 OPTIONS = [*SIZE_LIMITS, ("grpc.enable_http_proxy", 0)]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pysupraseal._address import HostPort, SocketFile, parse_address, parse_host_port
-from pysupraseal._files import as_path, reading
-from pysupraseal._sizes import parse_size
+from pysupraseal._system.address import HostPort, SocketFile, parse_address, parse_host_port
+from pysupraseal._system.files import as_path, reading
+from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError
 
 DEFAULT_FILE = Path("/data/zk/cuzk.toml")

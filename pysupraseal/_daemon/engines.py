@@ -6,8 +6,8 @@ import sys
 from pysupraseal._daemon.config import Config
 from pysupraseal._engine import Engine
 from pysupraseal._engine.executor import Executor
-from pysupraseal._host import available_memory
-from pysupraseal._sizes import format_size
+from pysupraseal._system.host import available_memory
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import ArgumentError, LibraryError, NoDeviceError
 
 _OF_ONE_MACHINE = (

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import grpc
 
-from pysupraseal._address import HostPort, SocketFile
 from pysupraseal._daemon.config import Config
+from pysupraseal._system.address import HostPort, SocketFile
 from pysupraseal.errors import ArgumentError
 
 log = logging.getLogger(__name__)

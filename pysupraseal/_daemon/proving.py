@@ -10,15 +10,17 @@ from functools import partial
 from pathlib import Path
 
 from pysupraseal._circuit import Circuit
+from pysupraseal._circuit.circuit import owner_of
 from pysupraseal._daemon.names import CIRCUITS
 from pysupraseal._daemon.refusal import explain
 from pysupraseal._daemon.submission import Submission
 from pysupraseal._engine import Job, Priority
 from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.stats import kernel_seconds
-from pysupraseal._threads import Abandoned, in_thread
+from pysupraseal._system.threads import Abandoned, in_thread
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError
+from pysupraseal.filecoin._request import require_accepted
 from pysupraseal.filecoin._worker import stop_if
 
 log = logging.getLogger(__name__)
@@ -85,7 +87,7 @@ class Proving:
         except RequestError:
             await in_thread(lambda left: request.name_every_bad_sector(left.done))
             raise
-        await in_thread(lambda left: request._require_accepted(proof, left.done))
+        await in_thread(lambda left: require_accepted(request, proof, left.done))
         return proof
 
     async def preload(self, files: Parameters) -> None:
@@ -113,7 +115,7 @@ class Proving:
         files.require()
         self._circuits[files] = circuit = files.circuit(cancelled=abandoned.done)
         if with_bases:
-            circuit._owner()  # checks every term, which the first proof would otherwise do
+            owner_of(circuit)  # checks every term, which the first proof would otherwise do
             self.engine.preload(
                 files.params_path,
                 keep=files.kind is Kind.WINNING_POST,

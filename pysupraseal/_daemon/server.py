@@ -14,7 +14,6 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
-from pysupraseal._address import HostPort, SocketFile
 from pysupraseal._daemon.config import Config
 from pysupraseal._daemon.engines import make_engine
 from pysupraseal._daemon.jobs import Jobs
@@ -25,7 +24,8 @@ from pysupraseal._daemon.schema import POOL, SERVICE, SIZE_LIMITS
 from pysupraseal._daemon.service import Service
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.web import serving_pages
-from pysupraseal._sizes import format_size
+from pysupraseal._system.address import HostPort, SocketFile
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import ArgumentError
 from pysupraseal.filecoin._parameters import parameter_folder
 

@@ -16,7 +16,7 @@ from pysupraseal._daemon.refusal import RefusalError, explain
 from pysupraseal._daemon.schema import SERVICE, Fields, Message, message_types
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.submission import Submission
-from pysupraseal._threads import in_thread
+from pysupraseal._system.threads import in_thread
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Parameters
 

@@ -11,7 +11,7 @@ from pysupraseal._daemon.proving import Proving
 from pysupraseal._daemon.schema import Fields
 from pysupraseal._engine import EngineStats
 from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
-from pysupraseal._threads import in_thread
+from pysupraseal._system.threads import in_thread
 from pysupraseal.filecoin import Kind
 
 _PATIENCE_SECONDS = 1

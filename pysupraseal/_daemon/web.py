@@ -12,8 +12,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-from pysupraseal._address import HostPort
 from pysupraseal._daemon.service import Service
+from pysupraseal._system.address import HostPort
 from pysupraseal.errors import ArgumentError
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TextIO
 
-from pysupraseal._devices import Device, Target, describe
+from pysupraseal._core.params import Params, Progress
+from pysupraseal._core.pool import PinnedPool
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count, require_count
 from pysupraseal._engine.lanes import Lane, make_lanes
@@ -20,16 +21,16 @@ from pysupraseal._engine.open_params import ParamsFile
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Scheduler
+from pysupraseal._engine.stages import STAGES_OF_A_TASK
 from pysupraseal._engine.stats import EngineStats
-from pysupraseal._engine.task import Stage, Task
-from pysupraseal._file_version import Version
-from pysupraseal._files import AnyPath
-from pysupraseal._free_memory import free_memory
-from pysupraseal._host import available_memory
-from pysupraseal._params import Params, Progress
-from pysupraseal._pool import PinnedPool
+from pysupraseal._engine.task import Task
 from pysupraseal._prover import Prover, idle_option
-from pysupraseal._sizes import parse_size
+from pysupraseal._system.devices import Device, Target, describe
+from pysupraseal._system.file_version import Version
+from pysupraseal._system.files import AnyPath
+from pysupraseal._system.free_memory import free_memory
+from pysupraseal._system.host import available_memory
+from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError
 
 
@@ -99,7 +100,7 @@ class Engine(Executor):
                     for lane in scheduler.lanes
                 ),
                 params=scheduler.budget.read(),
-                queues={stage.value: stages[stage] for stage in Stage},
+                queues={stage.value: stages[stage] for stage in STAGES_OF_A_TASK},
                 completed_jobs=self._endings["completed"],
                 failed_jobs=self._endings["failed"],
                 cancelled_jobs=self._endings["cancelled"],

@@ -11,14 +11,14 @@ from concurrent.futures import wait
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit, as_circuit, require_fit
 from pysupraseal._circuit.witness import Witness
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.params import Params, Progress
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.stats import EngineStats
-from pysupraseal._files import AnyPath, as_path
-from pysupraseal._fork import Home
-from pysupraseal._params import Params, Progress
+from pysupraseal._system.files import AnyPath, as_path
+from pysupraseal._system.fork import Home
 from pysupraseal.errors import ArgumentError, ClosedError
 
 MOST_PARTITIONS = 4096

@@ -10,12 +10,12 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import Any, TypeAlias
 
-from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._fork import HomeCondition
-from pysupraseal._layout import Limbs
-from pysupraseal._proof import Proof, Timings
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.proof import Proof, Timings
+from pysupraseal._system.fork import HomeCondition
 from pysupraseal.errors import ArgumentError
 
 

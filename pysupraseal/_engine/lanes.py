@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from pysupraseal._devices import Target, describe, resolve
 from pysupraseal._engine.job import Priority
 from pysupraseal._engine.stats import Meter
-from pysupraseal._library import library
 from pysupraseal._prover import GpuMutex
+from pysupraseal._system.devices import Target, describe, resolve
+from pysupraseal._system.library import library
 from pysupraseal.errors import ArgumentError, NoDeviceError
 
 FAILURES_IN_A_ROW = 3

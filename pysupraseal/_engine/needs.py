@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pysupraseal._devices import Target
-from pysupraseal._library import library
+from pysupraseal._core.params import Params
 from pysupraseal._native.circuits import CircuitOwner
-from pysupraseal._params import Params
+from pysupraseal._system.devices import Target
+from pysupraseal._system.library import library
 from pysupraseal.errors import OutOfMemoryError
 
 

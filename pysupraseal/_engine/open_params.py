@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pysupraseal._devices import Target
+from pysupraseal._core.params import Params
 from pysupraseal._engine.needs import Needs
-from pysupraseal._file_version import Version
-from pysupraseal._params import Params
 from pysupraseal._prover import Prover
+from pysupraseal._system.devices import Target
+from pysupraseal._system.file_version import Version
 
 OpenProver: TypeAlias = Callable[[Params, Target, bool], Prover]  # the last: whether it is kept
 

@@ -10,21 +10,28 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 
-from pysupraseal._circuit.circuit import Circuit
-from pysupraseal._circuit.witness import Witness
+from pysupraseal._circuit.circuit import Circuit, owner_of
+from pysupraseal._circuit.witness import Witness, packed_of
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.pool import PinnedPool, keep_within
+from pysupraseal._core.proof import Proof
+from pysupraseal._core.scalars import to_scalars
 from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
-from pysupraseal._engine.task import Failure, Stage, Task, partition_bytes, pooled_count
-from pysupraseal._fork import HomeCondition
-from pysupraseal._layout import Limbs
-from pysupraseal._pool import PinnedPool
-from pysupraseal._proof import Proof
+from pysupraseal._engine.task import (
+    Failure,
+    Stage,
+    Task,
+    largest_witness_bytes,
+    partition_bytes,
+    pooled_count,
+)
 from pysupraseal._prover import Outcome, PendingProof, ProverView
-from pysupraseal._scalars import to_scalars
+from pysupraseal._system.fork import HomeCondition
 from pysupraseal.errors import (
     DeviceError,
     InternalError,
@@ -140,7 +147,7 @@ class Pipeline:
             budget.evictions.complete()
         with self.changed:
             room_for_pool, kept = budget.total - budget.params_bytes, budget.is_kept(task.file)
-        self.pool._keep_within(room_for_pool)
+        keep_within(self.pool, room_for_pool)
         task.prover = task.opened.prover(self.open_prover, lane.target, kept)
         if task.source is None:
             task.prover.wait_until_loaded(progress=partial(_report_load, task))
@@ -154,9 +161,9 @@ class Pipeline:
 
     def _plan_for(self, task: Task, circuit: Circuit, witness: Witness) -> None:
         assert task.opened is not None
-        owner = circuit._owner()  # checks every term at first use, which needs no worker
-        size, others = partition_bytes(witness), len(witness._packed.other_values)
-        circuit._largest_witness_bytes = max(circuit._largest_witness_bytes, size)
+        owner = owner_of(circuit)  # checks every term at first use, which needs no worker
+        size, others = partition_bytes(witness), len(packed_of(witness).other_values)
+        largest_witness_bytes[circuit] = max(largest_witness_bytes.get(circuit, 0), size)
         if others > task.opened.planned.get(owner.address, -1):
             needs = self.needs_of(task.file.params, circuit=owner, other_count=others)
             with self.changing():

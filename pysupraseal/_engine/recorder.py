@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TextIO
 
+from pysupraseal._core.proof import Timings
+from pysupraseal._engine.stages import STAGES_ON_A_DEVICE, TRACE_VERSION, Stage
 from pysupraseal._engine.stats import kernel_seconds
-from pysupraseal._engine.task import Stage, Task
-from pysupraseal._files import AnyPath, as_path
-from pysupraseal._proof import Timings
-from pysupraseal._timeline.trace import FORMAT_VERSION, STAGES_ON_A_DEVICE
+from pysupraseal._engine.task import Task
+from pysupraseal._system.files import AnyPath, as_path
 from pysupraseal.errors import WriteError
 
 
@@ -55,7 +55,7 @@ class _Trace:
             raise WriteError(f"cannot write {path}: {error.strerror}") from error
         self._output, self._origin = _Output(self._file, "trace"), origin
         self._rows: dict[str, list[list[int]]] = {}  # the tid and the end of each row of a title
-        about = {"name": "pysupraseal", "format_version": FORMAT_VERSION}
+        about = {"name": "pysupraseal", "format_version": TRACE_VERSION}
         self._write("[\n", ph="M", name="process_name", args=about)
 
     def _write(self, before: str = ",\n", **event: Any) -> None:

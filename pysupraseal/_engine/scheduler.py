@@ -10,7 +10,8 @@ from operator import attrgetter
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.job import Job, Priority
 from pysupraseal._engine.lanes import Lane, ranked
-from pysupraseal._engine.task import Stage, Task
+from pysupraseal._engine.stages import Stage
+from pysupraseal._engine.task import Task
 from pysupraseal.errors import DeviceError, Error
 
 _ORDER = attrgetter("order")

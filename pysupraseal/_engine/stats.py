@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from pysupraseal._proof import Timings
+from pysupraseal._core.proof import Timings
 
 
 @dataclass(frozen=True, kw_only=True)

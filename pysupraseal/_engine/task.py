@@ -2,19 +2,23 @@
 
 import time
 from dataclasses import dataclass, field
-from enum import StrEnum
+from weakref import WeakKeyDictionary
 
-from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.circuit import Circuit
-from pysupraseal._circuit.witness import Witness
+from pysupraseal._circuit.witness import Witness, packed_of
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.layout import SCALAR_BYTES
+from pysupraseal._core.params import Params, Progress
 from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.open_params import OpenParams, ParamsFile
-from pysupraseal._layout import SCALAR_BYTES
-from pysupraseal._params import Params, Progress
+from pysupraseal._engine.stages import Stage
 from pysupraseal._prover import Prover
 
 _PAGE_SCALARS = 128
+
+# Of the witnesses that an engine has seen.
+largest_witness_bytes: WeakKeyDictionary[Circuit, int] = WeakKeyDictionary()
 
 
 def pooled_count(scalars: int) -> int:
@@ -41,18 +45,8 @@ def witness_bytes(params: Params, largest_so_far: int) -> int:
 def partition_bytes(partition: Assignment | Witness) -> int:
     if isinstance(partition, Assignment):
         return 3 * partition.a.nbytes + partition.inputs.nbytes + partition.aux.nbytes
-    packed = partition._packed
+    packed = packed_of(partition)
     return packed.inputs.nbytes + 2 * packed.ones.nbytes + packed.other_values.nbytes
-
-
-class Stage(StrEnum):
-    """In order. A partition that is given as an assignment skips `produce`."""
-
-    QUEUED = "queued"
-    PRODUCE = "produce"
-    READY = "ready"
-    START = "start"
-    FINISH = "finish"
 
 
 @dataclass(frozen=True)
@@ -113,7 +107,7 @@ class Task:
         if not callable(self.source):
             return 0
         if self.circuit:
-            return witness_bytes(self.file.params, self.circuit._largest_witness_bytes)
+            return witness_bytes(self.file.params, largest_witness_bytes.get(self.circuit, 0))
         return row_bytes(self.file.params)
 
     @property

@@ -2,9 +2,9 @@ import ctypes
 from collections.abc import Callable
 from typing import Literal, TypeAlias, TypedDict, final, type_check_only
 
-from pysupraseal._assignment import Assignment
 from pysupraseal._circuit.packed import Packed
-from pysupraseal._layout import Limbs
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.layout import Limbs
 from pysupraseal._native.circuits import CircuitOwner
 
 _Backend: TypeAlias = Literal["cpu", "cuda"]

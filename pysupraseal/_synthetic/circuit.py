@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal._layout import Density
-from pysupraseal._params import Progress
-from pysupraseal._points import G1_BYTES, G2_BYTES, GeneratorTable, to_file
-from pysupraseal._scalars import MODULUS, root_of_unity
+from pysupraseal._core.layout import Density
+from pysupraseal._core.params import Progress
+from pysupraseal._core.points import G1_BYTES, G2_BYTES, GeneratorTable, to_file
+from pysupraseal._core.scalars import MODULUS, root_of_unity
+from pysupraseal._core.verifier import KEY_BYTES, KEY_POINTS
 from pysupraseal._synthetic.shapes import Shape
-from pysupraseal._verifier import KEY_BYTES, KEY_POINTS
 
 PERIOD = 10177  # a prime factor of MODULUS - 1
 TAU = root_of_unity(PERIOD)

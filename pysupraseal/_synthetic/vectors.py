@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from pysupraseal._layout import Limbs
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.scalars import MODULUS, decode, encode, root_of_unity, to_scalars
 from pysupraseal._native import fr
-from pysupraseal._scalars import MODULUS, decode, encode, root_of_unity, to_scalars
 
 T = TypeVar("T")
 

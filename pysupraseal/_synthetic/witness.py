@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal._assignment import Assignment
-from pysupraseal._layout import Limbs
-from pysupraseal._points import scalar
-from pysupraseal._proof import Proof
-from pysupraseal._scalars import MODULUS, to_scalars
+from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.layout import Limbs
+from pysupraseal._core.points import scalar
+from pysupraseal._core.proof import Proof, proof_from_points
+from pysupraseal._core.scalars import MODULUS, to_scalars
 from pysupraseal._synthetic.circuit import ALPHA, BETA, DELTA, GAMMA, OFFSETS, TAU, Circuit
 from pysupraseal._synthetic.vectors import evaluate, fill, interpolate, multiply
 
@@ -76,7 +76,7 @@ class Witness:
         a = ALPHA + self._logs["a"] + r * DELTA
         b = BETA + self._logs["b"] + s * DELTA
         c = self._logs["h"] + self._logs["l"] + s * a + r * b - r * s * DELTA
-        return Proof._from_points(
+        return proof_from_points(
             G1Point() * scalar(a), G2Point() * scalar(b), G1Point() * scalar(c)
         )
 

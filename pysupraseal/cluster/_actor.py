@@ -15,8 +15,8 @@ import pysupraseal
 from pysupraseal import Assignment, Buffers, Circuit, Engine, EngineStats, Priority, Proof, Witness
 from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
 from pysupraseal._engine.job import Ledger, as_made
-from pysupraseal._file_version import Fingerprint, Version, fingerprint_of
-from pysupraseal._threads import Abandoned, in_thread
+from pysupraseal._system.file_version import Fingerprint, Version, fingerprint_of
+from pysupraseal._system.threads import Abandoned, in_thread
 from pysupraseal.errors import Error, InternalError, LibraryError, ParamsError
 
 

@@ -10,14 +10,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from pysupraseal._core.params import Progress
 from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count
+from pysupraseal._engine.stages import STAGES_OF_A_TASK, Stage
 from pysupraseal._engine.stats import EngineStats, ParamsStats
-from pysupraseal._engine.task import Stage
-from pysupraseal._file_version import Version
-from pysupraseal._fork import HomeCondition
-from pysupraseal._library import library
-from pysupraseal._params import Progress
 from pysupraseal._prover import idle_option
+from pysupraseal._system.file_version import Version
+from pysupraseal._system.fork import HomeCondition
+from pysupraseal._system.library import library
 from pysupraseal.cluster._background import Turns
 from pysupraseal.cluster._connection import Connection
 from pysupraseal.cluster._fleet import Fleet
@@ -90,7 +90,7 @@ class Cluster(Executor):
             uptime_seconds=time.monotonic() - self._origin,
             devices=tuple(device for node in listed for device in node.device_stats()),
             params=_params_stats(engines),
-            queues={stage.value: stages[stage] for stage in Stage},
+            queues={stage.value: stages[stage] for stage in STAGES_OF_A_TASK},
             completed_jobs=endings["completed"],
             failed_jobs=endings["failed"],
             cancelled_jobs=endings["cancelled"],

@@ -11,8 +11,8 @@ from typing import TypeVar
 import ray
 from ray._private import ray_constants
 
-from pysupraseal._address import parse_host_port
-from pysupraseal._closing import Closing
+from pysupraseal._system.address import parse_host_port
+from pysupraseal._system.closing import Closing
 from pysupraseal.cluster._background import on_own_thread
 from pysupraseal.cluster._local_node import LocalNode
 from pysupraseal.errors import ArgumentError, ClosedError, NoDeviceError

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 
-from pysupraseal._closing import Closing
+from pysupraseal._system.closing import Closing
 from pysupraseal.errors import InternalError
 
 _SETTINGS = {

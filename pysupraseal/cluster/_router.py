@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pysupraseal._core.verifier import invalid_partitions
 from pysupraseal._engine.executor import MOST_PARTITIONS
 from pysupraseal._engine.pipeline import forget_locals
-from pysupraseal._engine.task import Stage
-from pysupraseal._verifier import invalid_partitions
+from pysupraseal._engine.stages import Stage
 from pysupraseal.cluster._actor import CallableError, Proved
 from pysupraseal.cluster._background import on_own_thread, spawn
 from pysupraseal.cluster._fleet import Fleet

@@ -11,8 +11,8 @@ import ray
 from ray import cloudpickle
 
 from pysupraseal import Assignment, Buffers, Circuit, Witness
+from pysupraseal._core.layout import SCALAR_BYTES, Limbs
 from pysupraseal._engine.job import Portable, as_made
-from pysupraseal._layout import SCALAR_BYTES, Limbs
 from pysupraseal.cluster._actor import CallableError, Parcel, statement_of
 from pysupraseal.cluster._connection import Connection
 from pysupraseal.cluster._work import Task

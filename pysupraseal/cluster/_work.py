@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pysupraseal import Priority, VerifyingKey
 from pysupraseal._engine.executor import Order
 from pysupraseal._engine.job import Ledger, Portable
-from pysupraseal._engine.task import Stage
-from pysupraseal._file_version import Version, fingerprint_of
+from pysupraseal._engine.stages import Stage
+from pysupraseal._system.file_version import Version, fingerprint_of
 from pysupraseal.cluster._actor import Parcel, Reference
 from pysupraseal.cluster._background import on_own_thread
 from pysupraseal.errors import Error

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pysupraseal._files import AnyPath, reading
+from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, RequestError, from_base64
 from pysupraseal.filecoin._request import Request

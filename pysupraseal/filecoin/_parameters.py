@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pysupraseal._circuit.circuit import Circuit
-from pysupraseal._files import AnyPath, as_path
-from pysupraseal._params import Progress, file_digest
-from pysupraseal._sizes import parse_size
+from pysupraseal._core.params import Progress, file_digest
+from pysupraseal._system.files import AnyPath, as_path
+from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError, ParamsError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._recording import recorded_circuit

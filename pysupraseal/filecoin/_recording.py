@@ -12,12 +12,12 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from pysupraseal._cache import cache_folder
 from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import Block, BlockBuilder, Terms
 from pysupraseal._circuit.circuit import Circuit, write_source
-from pysupraseal._layout import as_scalars
-from pysupraseal._params import Progress
+from pysupraseal._core.layout import as_scalars
+from pysupraseal._core.params import Progress
+from pysupraseal._system.cache import cache_folder
 from pysupraseal.errors import CircuitError, WriteError
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._worker import POLL_SECONDS, Cancelled, Worker, program_path, stop_if

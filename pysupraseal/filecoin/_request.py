@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from pysupraseal._circuit.witness import Witness
+from pysupraseal._core.proof import split_proofs
 from pysupraseal._engine import Buffers, Job, Priority
 from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.job import Portable
-from pysupraseal._files import AnyPath, reading
-from pysupraseal._proof import split_proofs
+from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.errors import ArgumentError, ParamsError, ProofError, VerificationError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._parameters import Parameters, parameter_folder
@@ -209,12 +209,11 @@ class Request:
             raise ParamsError(f"cannot verify with {files.vk_path}: {error}") from None
         return bool(reply.head["valid"])
 
-    def _require_accepted(self, proof: bytes, cancelled: Cancelled = None) -> None:
-        if not self.verify(proof, cancelled=cancelled):
-            key = self._parameters.vk_path
-            raise VerificationError(
-                f"Filecoin's verifier rejects the proof: is {key} the wrong key?"
-            )
+
+def require_accepted(request: Request, proof: bytes, cancelled: Cancelled = None) -> None:
+    if not request.verify(proof, cancelled=cancelled):
+        key = request.parameters.vk_path
+        raise VerificationError(f"Filecoin's verifier rejects the proof: is {key} the wrong key?")
 
 
 class UnhashedRequest(Request):

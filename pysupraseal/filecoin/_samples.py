@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pysupraseal._circuit.keygen import write_params
-from pysupraseal._devices import Target
-from pysupraseal._files import write_folder
-from pysupraseal._params import Progress
+from pysupraseal._core.params import Progress
+from pysupraseal._system.devices import Target
+from pysupraseal._system.files import write_folder
 from pysupraseal.errors import WriteError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS

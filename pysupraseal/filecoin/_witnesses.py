@@ -8,7 +8,7 @@ import weakref
 import numpy as np
 
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._layout import SCALAR_BYTES
+from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal.errors import InternalError
 from pysupraseal.filecoin._payloads import RequestError
 from pysupraseal.filecoin._worker import Bytes, Cancelled

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pysupraseal._closing import Closing
+from pysupraseal._system.closing import Closing
 from pysupraseal.errors import Error, InternalError, LibraryError
 
 Cancelled: TypeAlias = Callable[[], bool] | None

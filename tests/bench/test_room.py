@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from pysupraseal import OutOfMemoryError, WriteError
-from pysupraseal._bench import room
 from pysupraseal._synthetic import SHAPES
+from pysupraseal._tools.bench import room
 
 GIB = 2**30
 

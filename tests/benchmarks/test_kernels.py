@@ -5,8 +5,8 @@ import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import PinnedPool
-from pysupraseal._points import scalar
-from pysupraseal._scalars import MODULUS, from_scalars
+from pysupraseal._core.points import scalar
+from pysupraseal._core.scalars import MODULUS, from_scalars
 from pysupraseal._synthetic.vectors import fill
 from support.curves import known_points, montgomery_bytes
 from support.device_clock import ROUNDS, DeviceClock

@@ -4,7 +4,7 @@ import pytest
 from py_arkworks_bls12381 import G2Point
 
 from pysupraseal import VerifyingKey
-from pysupraseal._points import to_file
+from pysupraseal._core.points import to_file
 from support.process import command
 from support.samples import flipped, outside_subgroup
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from matplotlib import colors, image
 
-from pysupraseal._timeline import chart
-from pysupraseal._timeline.usage import Cause
+from pysupraseal._tools.timeline import chart
+from pysupraseal._tools.timeline.usage import Cause
 from support.process import command, python_without_gpu
 from timeline.samples import LOG, events, saved, trace, two_proofs
 

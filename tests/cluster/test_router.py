@@ -12,7 +12,7 @@ import pytest
 import support.cluster  # noqa: F401
 from pysupraseal import Engine, Job, Params, Priority, cluster
 from pysupraseal._engine.executor import Order
-from pysupraseal._file_version import Version
+from pysupraseal._system.file_version import Version
 from pysupraseal.cluster import _router
 from pysupraseal.cluster._actor import NotHeldError, Proved, Settings
 from pysupraseal.cluster._background import Turns, spawn

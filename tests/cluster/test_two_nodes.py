@@ -29,7 +29,7 @@ from pysupraseal import (
     setup,
     verify,
 )
-from pysupraseal._file_version import SAMPLE_BYTES, SAMPLES
+from pysupraseal._system.file_version import SAMPLE_BYTES, SAMPLES
 from support.cluster import PATIENCE, Nodes, await_devices, serving
 from support.engine import filling, proves
 from support.portable import Calling, Endless, Square

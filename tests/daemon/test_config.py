@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from pysupraseal import ArgumentError
-from pysupraseal._address import HostPort, SocketFile, parse_address
 from pysupraseal._daemon.config import Config, read_config
+from pysupraseal._system.address import HostPort, SocketFile, parse_address
 from support.process import command
 
 ROOT = Path(__file__).parents[2]

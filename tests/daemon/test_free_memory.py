@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pysupraseal import devices
-from pysupraseal._free_memory import free_memory
+from pysupraseal._system.free_memory import free_memory
 
 pytest.importorskip("pynvml")
 

@@ -1,5 +1,5 @@
 from pysupraseal import MODULUS, from_scalars
-from pysupraseal._demo.mimc import ROUNDS, preimage_circuit, round_constant
+from pysupraseal._tools.demo.mimc import ROUNDS, preimage_circuit, round_constant
 
 
 def test_the_circuit_is_satisfied_and_its_input_is_the_hash():

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pysupraseal import Engine, OutOfMemoryError, Params, ParamsError, Priority, _host
-from pysupraseal._devices import Target
+from pysupraseal import Engine, OutOfMemoryError, Params, ParamsError, Priority
 from pysupraseal._engine import engine as engine_module
 from pysupraseal._engine.needs import needs_of
 from pysupraseal._engine.task import aux_bytes
 from pysupraseal._synthetic import Circuit, Shape, Witness
+from pysupraseal._system import host
+from pysupraseal._system.devices import Target
 from support.apart import run_apart
 from support.engine import PATIENCE, filling, proves
 from support.memory import peak_resident_bytes, resident_bytes
@@ -133,7 +134,7 @@ def test_the_peak_stays_within_the_budget_for_any_number_of_partitions(tmp_path)
 
 
 def test_the_default_follows_the_memory_that_is_available(make_engine, monkeypatch):
-    assert engine_module.available_memory is _host.available_memory  # which obeys cgroups
+    assert engine_module.available_memory is host.available_memory  # which obeys cgroups
     monkeypatch.setattr(engine_module, "available_memory", lambda: 8 << 30)
     assert make_engine().stats().memory_budget == 7 << 30
 

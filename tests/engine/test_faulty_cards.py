@@ -22,7 +22,7 @@ from pysupraseal import (
     setup,
     verify,
 )
-from pysupraseal._scalars import encode
+from pysupraseal._core.scalars import encode
 from support.apart import emulated_controls, run_on_emulated_gpus
 from support.engine import PATIENCE, ManualTimer, filling, proves
 from support.samples import first_base

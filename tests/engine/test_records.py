@@ -9,7 +9,7 @@ import pytest
 
 from pysupraseal import Engine, Timings, WriteError
 from pysupraseal._engine.stats import Meter
-from pysupraseal._timeline.files import read_runs
+from pysupraseal._tools.timeline.files import read_runs
 from support.engine import filling, proves
 from support.process import command
 

@@ -16,9 +16,9 @@ from pysupraseal import (
     Priority,
     Prover,
 )
+from pysupraseal._core.pool import PinnedPool
 from pysupraseal._engine import engine as engine_module
 from pysupraseal._engine import pipeline
-from pysupraseal._pool import PinnedPool
 from support.apart import run_apart
 from support.engine import PATIENCE, filling, proves
 from support.waiting import eventually

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from pysupraseal import ArgumentError, Engine, ParamsError
-from pysupraseal._params import file_digest
+from pysupraseal._core.params import file_digest
 from pysupraseal.filecoin import Kind, Parameters, _parameters
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from support.filecoin import request_for

@@ -4,8 +4,8 @@ from itertools import cycle, islice
 
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal._points import scalar, to_file
-from pysupraseal._verifier import KEY_POINTS
+from pysupraseal._core.points import scalar, to_file
+from pysupraseal._core.verifier import KEY_POINTS
 
 SECTION_GROUPS = [G1Point] * 5 + [G2Point]
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from pysupraseal._points import FP_MODULUS
+from pysupraseal._core.points import FP_MODULUS
 from support.c_abi import PARAMS, RefusedError, expected
 from support.params_files import KEY_OFFSETS, SECTIONS, replaced, section_starts, width_of
 from support.probe import TARGETS, section_sizes

@@ -6,8 +6,8 @@ import random
 import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal._points import FP_MODULUS, scalar
-from pysupraseal._scalars import MODULUS, encode
+from pysupraseal._core.points import FP_MODULUS, scalar
+from pysupraseal._core.scalars import MODULUS, encode
 from support.coordinates import BITS, ONE, ZERO, Coordinate
 from support.curves import EDGES, montgomery_bytes
 from support.formulas import apply

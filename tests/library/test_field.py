@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from pysupraseal._points import FP_MODULUS
-from pysupraseal._scalars import MODULUS
+from pysupraseal._core.points import FP_MODULUS
+from pysupraseal._core.scalars import MODULUS
 from support.coordinates import BITS, ONE, Coordinate
 from support.formulas import SIZES, apply
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from pysupraseal import DeviceError, OutOfMemoryError, Prover, devices
-from pysupraseal._scalars import encode
+from pysupraseal._core.scalars import encode
 from pysupraseal._synthetic import Shape, Witness
 from support.apart import emulated_controls, run_on_emulated_gpus
 from support.c_abi import CUDA, DEVICE, MEMORY, NO_DEVICE, Options, RefusedError, expected, pack

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
-from pysupraseal._points import FP_MODULUS
-from pysupraseal._scalars import MODULUS
+from pysupraseal._core.points import FP_MODULUS
+from pysupraseal._core.scalars import MODULUS
 from support.curves import EDGES, SCALARS, check_msm, check_sum, known_points
 from support.probe import TARGETS
 

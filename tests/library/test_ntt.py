@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from pysupraseal import from_scalars, to_scalars
-from pysupraseal._scalars import MODULUS, root_of_unity
+from pysupraseal._core.scalars import MODULUS, root_of_unity
 
 
 def transform(coefficients, root):

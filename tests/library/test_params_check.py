@@ -8,7 +8,7 @@ import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import MODULUS
-from pysupraseal._points import scalar, to_file
+from pysupraseal._core.points import scalar, to_file
 from pysupraseal._synthetic import Shape, Witness
 from support.c_abi import ARGUMENT, CANCELLED, NO_DEVICE, PARAMS, Status
 from support.params_files import KEY_OFFSETS, SECTIONS, replaced, section_starts, width_of

@@ -1,5 +1,6 @@
 """Files that releases wrote. None may be changed or removed: add one for each new version."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,14 @@ def test_a_circuit_and_an_assignment_give_the_same_proof(mmap):
         proof = prover.prove(Witness([1, 32, 3, 9, 7]), r=2, s=3)
         assert prover.prove(assignment, r=2, s=3) == proof
     assert verify(params.verifying_key, proof, [32])
+
+
+@pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
+def test_pickled_objects():
+    circuit, witness, assignment, proof = pickle.loads((HERE / "cube-v1.pickle").read_bytes())
+    assert len(bytes(proof)) == 192
+    with Prover(setup(circuit, device="cpu"), circuit=circuit, device="cpu") as prover:
+        assert prover.prove(witness, r=2, s=3) == prover.prove(assignment, r=2, s=3)
 
 
 def test_an_assignment_from_the_future_is_refused(tmp_path):

@@ -7,7 +7,8 @@ import sys
 import warnings
 from pathlib import Path
 
-from pysupraseal import _pinned, library_path
+from pysupraseal import library_path
+from pysupraseal._system import pinned
 from support.probe import TARGETS
 from support.process import environment_without_gpu
 
@@ -41,6 +42,6 @@ def run_on_emulated_gpus(function, *arguments, **variables):
 
 def emulated_controls():
     """Also keeps the package from asking cuda-python, which sees no such GPU, to pin memory."""
-    _pinned.why_unavailable = lambda: "the GPU is emulated"
+    pinned.why_unavailable = lambda: "the GPU is emulated"
     warnings.filterwarnings("ignore", "cuda-python cannot pin")
     return TARGETS["emulated"].library.c

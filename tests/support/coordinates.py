@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pysupraseal._points import FP_MODULUS
+from pysupraseal._core.points import FP_MODULUS
 
 BITS = 384
 _UNIT = pow(2**BITS, -1, FP_MODULUS)

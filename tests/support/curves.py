@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from py_arkworks_bls12381 import G1Point
 
-from pysupraseal._points import FP_MODULUS, scalar
-from pysupraseal._scalars import MODULUS
+from pysupraseal._core.points import FP_MODULUS, scalar
+from pysupraseal._core.scalars import MODULUS
 
 EDGES = (0, 1, 2, MODULUS - 1, MODULUS - 2, MODULUS // 2, MODULUS // 2 + 1, 2**128, 2**254 - 1)
 SCALARS = {

@@ -15,7 +15,7 @@ import numpy as np
 from pysupraseal._circuit import Circuit, Witness
 from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import MOST_ROWS, Block, Matrix
-from pysupraseal._scalars import MODULUS, to_scalars
+from pysupraseal._core.scalars import MODULUS, to_scalars
 from pysupraseal._synthetic.shapes import SHAPES
 from pysupraseal.errors import ArgumentError
 from support.tile import Counts, Tile, chain_values

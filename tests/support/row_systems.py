@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import MODULUS
-from pysupraseal._points import scalar, to_file
-from pysupraseal._scalars import root_of_unity
+from pysupraseal._core.points import scalar, to_file
+from pysupraseal._core.scalars import root_of_unity
 from support.systems import evaluate
 
 

@@ -5,8 +5,8 @@ from itertools import count
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import Assignment, Params
-from pysupraseal._points import FP_MODULUS, G1_BYTES
-from pysupraseal._verifier import KEY_BYTES
+from pysupraseal._core.points import FP_MODULUS, G1_BYTES
+from pysupraseal._core.verifier import KEY_BYTES
 
 FIELDS = ("a", "b", "c", "inputs", "aux", "a_aux_density", "b_input_density", "b_aux_density")
 

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from pysupraseal import MODULUS, Assignment, Circuit, Witness, from_scalars, to_scalars
-from pysupraseal._layout import Density, as_flags
+from pysupraseal._core.layout import Density, as_flags
 
 BN254 = 21888242871839275222246405745257275088548364400416034343698204186575808495617
 

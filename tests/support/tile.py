@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pysupraseal._circuit.rows import Row, row_blocks
-from pysupraseal._scalars import MODULUS
+from pysupraseal._core.scalars import MODULUS
 
 _ONE = 0
 _ROWS_FOR_EACH_SUM = 1000  # one row packs bits into a number, with hundreds of terms

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pysupraseal import MODULUS, from_scalars, to_scalars
-from pysupraseal._layout import Density
-from pysupraseal._scalars import root_of_unity
+from pysupraseal._core.layout import Density
+from pysupraseal._core.scalars import root_of_unity
 from pysupraseal._synthetic import vectors
 from pysupraseal._synthetic.witness import pageable
 

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from pysupraseal._timeline.files import read_runs
-from pysupraseal._timeline.spans import Span, Stage
+from pysupraseal._engine.stages import Stage
+from pysupraseal._tools.timeline.files import read_runs
+from pysupraseal._tools.timeline.spans import Span
 from timeline.samples import LOG, saved
 
 

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from pysupraseal import ArgumentError
-from pysupraseal._timeline.files import read_runs
-from pysupraseal._timeline.spans import Span, Stage
+from pysupraseal._engine.stages import Stage
+from pysupraseal._tools.timeline.files import read_runs
+from pysupraseal._tools.timeline.spans import Span
 from timeline.samples import HEADER, events, saved, trace, two_proofs
 
 

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pysupraseal._timeline.files import read_runs
-from pysupraseal._timeline.spans import Run, Span, Stage
-from pysupraseal._timeline.usage import Cause, device_usage
+from pysupraseal._engine.stages import Stage
+from pysupraseal._tools.timeline.files import read_runs
+from pysupraseal._tools.timeline.spans import Run, Span
+from pysupraseal._tools.timeline.usage import Cause, device_usage
 from timeline.samples import LOG, events, saved, trace
 
 

@@ -19,8 +19,8 @@ import psutil
 import pytest
 
 from pysupraseal import devices
-from pysupraseal._bench.usage import peak_of, processor_seconds, resident_bytes
-from pysupraseal._devices import resolve
+from pysupraseal._system.devices import resolve
+from pysupraseal._tools.bench.usage import peak_of, processor_seconds, resident_bytes
 from pysupraseal.filecoin import Kind, Parameters, _samples
 from support.daemon import in_own_process
 from support.published import is_accepted

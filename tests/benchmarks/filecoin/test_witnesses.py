@@ -5,7 +5,7 @@ import statistics
 import psutil
 import pytest
 
-from pysupraseal._bench.usage import processor_seconds
+from pysupraseal._tools.bench.usage import processor_seconds
 from pysupraseal.filecoin import Kind, Parameters, _samples, _workers
 from pysupraseal.filecoin._messages import as_request
 from support.filecoin import message, request_for

@@ -6,8 +6,8 @@ from threading import Event
 
 import pytest
 
-from pysupraseal._address import SocketFile
 from pysupraseal._daemon.config import Config
+from pysupraseal._system.address import SocketFile
 from pysupraseal.filecoin import Kind, Request
 from support.daemon import Caller, in_this_process, sample
 

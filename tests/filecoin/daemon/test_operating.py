@@ -11,7 +11,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from pysupraseal import ArgumentError
-from pysupraseal._address import HostPort, SocketFile
+from pysupraseal._system.address import HostPort, SocketFile
 from pysupraseal.filecoin import Parameters
 from support.daemon import Caller, tiers
 from support.engine import Gate, intercept_starts

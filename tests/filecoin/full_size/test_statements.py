@@ -11,8 +11,8 @@ import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import MODULUS, from_scalars
-from pysupraseal._layout import as_flags
-from pysupraseal._points import GeneratorTable, to_file
+from pysupraseal._core.layout import as_flags
+from pysupraseal._core.points import GeneratorTable, to_file
 from pysupraseal.filecoin._messages import as_request
 from support.published import assert_is_the_published_witness, is_accepted
 from support.sparse_sectors import sparse_message

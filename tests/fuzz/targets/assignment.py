@@ -9,7 +9,8 @@ import zipfile
 from fuzz import statement
 from fuzz.harness import in_memory, joined, parts_of, written
 
-from pysupraseal import Assignment, AssignmentError, _npz
+from pysupraseal import Assignment, AssignmentError
+from pysupraseal._core import npz
 from support.samples import FIELDS, contents, fields
 
 
@@ -27,7 +28,7 @@ def accepts(data):
     if not read:
         return False
     assert contents(mapped) == contents(read)
-    _npz.write(again := io.BytesIO(), fields(read))
+    npz.write(again := io.BytesIO(), fields(read))
     assert contents(_load(again.getvalue(), mmap=True)) == contents(read)
     return True
 

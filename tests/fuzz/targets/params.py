@@ -12,10 +12,10 @@ from fuzz import made_up_params, statement
 from fuzz.harness import in_memory
 
 from pysupraseal import Assignment, ParamsError, Prover, to_scalars
-from pysupraseal._devices import Target
-from pysupraseal._params_check import check_points
-from pysupraseal._points import _swap_halves, to_file
-from pysupraseal._verifier import KEY_POINTS
+from pysupraseal._core.params_check import check_points
+from pysupraseal._core.points import _swap_halves, to_file
+from pysupraseal._core.verifier import KEY_POINTS
+from pysupraseal._system.devices import Target
 
 _COUNTS = len(made_up_params.SECTION_GROUPS)
 

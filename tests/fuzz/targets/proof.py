@@ -3,7 +3,7 @@
 from fuzz import statement
 
 from pysupraseal import ProofError, verify
-from pysupraseal._proof import split_proofs
+from pysupraseal._core.proof import split_proofs
 
 
 def seeds():

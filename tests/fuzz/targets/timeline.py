@@ -3,8 +3,8 @@
 from fuzz.harness import in_memory
 
 from pysupraseal import ArgumentError
-from pysupraseal._timeline.files import read_runs
-from pysupraseal._timeline.usage import device_usage, largest_gaps
+from pysupraseal._tools.timeline.files import read_runs
+from pysupraseal._tools.timeline.usage import device_usage, largest_gaps
 from timeline import samples
 
 

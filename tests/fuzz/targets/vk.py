@@ -4,7 +4,7 @@ from fuzz import statement
 from fuzz.harness import in_memory
 
 from pysupraseal import ParamsError, VerifyingKey, verify
-from pysupraseal._points import to_file
+from pysupraseal._core.points import to_file
 
 
 def seeds():

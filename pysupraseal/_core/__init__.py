@@ -1,0 +1,1 @@
+"""Groth16's values: scalars, points, parameters, assignments and proofs."""

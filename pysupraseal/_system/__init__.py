@@ -1,0 +1,1 @@
+"""The machine: the library, devices, files, memory and threads."""

@@ -1,0 +1,88 @@
+"""What the machine can prove on, and what a device's name stands for."""
+
+import re
+import threading
+import warnings
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+from uuid import UUID
+
+from pysupraseal._system.library import library
+from pysupraseal.errors import ArgumentError, NoDeviceError, NoGpuWarning
+
+ALL_GPUS = -1
+
+# Taken by the first warning and never released.
+_warned = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """A GPU, or the CPU. Pass its `id` as `device=`."""
+
+    id: str
+    name: str
+    memory_bytes: int
+    processors: int
+    compute_capability: str | None
+    uuid: str | None
+
+
+class Target(NamedTuple):
+    """A back end, and the `gpu` argument of the library's calls."""
+
+    backend: Literal["cpu", "cuda"]
+    gpu: int = ALL_GPUS
+
+    @property
+    def first(self) -> int:
+        """The index of the first device that the target covers."""
+        return max(self.gpu, 0)
+
+    def __str__(self) -> str:
+        return self.backend if self.gpu == ALL_GPUS else f"{self.backend}:{self.gpu}"
+
+
+def why_no_gpu() -> str | None:
+    try:
+        library().device_count("cuda")
+    except NoDeviceError as error:
+        return str(error)
+    return None
+
+
+def describe(target: Target) -> Device:
+    name, memory, processors, capability, uuid = library().describe_device(
+        target.backend, target.first
+    )
+    is_gpu = target.backend == "cuda"
+    return Device(
+        id=str(target),
+        name=name,
+        memory_bytes=memory,
+        processors=processors,
+        compute_capability=f"{capability // 10}.{capability % 10}" if is_gpu else None,
+        uuid=f"GPU-{UUID(bytes=uuid)}" if is_gpu else None,
+    )
+
+
+def devices() -> list[Device]:
+    """The visible GPUs, then the CPU. Creates no CUDA context."""
+    count = 0 if why_no_gpu() else library().device_count("cuda")
+    return [describe(Target("cuda", index)) for index in range(count)] + [describe(Target("cpu"))]
+
+
+def resolve(device: str, *, warn: bool = False) -> Target:
+    """With `warn`, the first "auto" that finds no GPU warns the caller's caller."""
+    if not (isinstance(device, str) and re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,9})?", device)):
+        raise ArgumentError(f'device is {device!r}; give "auto", "cpu", "cuda" or "cuda:<index>"')
+    if device == "cpu" or (device == "auto" and library().default_backend() == "cpu"):
+        return Target("cpu")
+    if device == "auto" and (reason := why_no_gpu()):
+        if warn and _warned.acquire(blocking=False):
+            warnings.warn(f"taking the CPU; {reason}", NoGpuWarning, stacklevel=3)
+        return Target("cpu")
+    count, index = library().device_count("cuda"), int(device.partition(":")[2] or ALL_GPUS)
+    if index >= count:
+        raise NoDeviceError(f"there is no {device}: the last visible GPU is cuda:{count - 1}")
+    return Target("cuda", index)
