@@ -22,9 +22,9 @@ from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
+from pysupraseal._engine.stages import Stage
 from pysupraseal._engine.task import (
     Failure,
-    Stage,
     Task,
     largest_witness_bytes,
     partition_bytes,
