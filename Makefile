@@ -13,7 +13,7 @@
 # make test-filecoin      both PoSts from vanilla proofs, through pysupraseal.filecoin
 # make test-filecoin-all  PoRep and SnapDeals too
 # make test-filecoin-full-size    witnesses of 32 and 64 GiB against their circuits and verifiers
-# make bench-filecoin     witnesses beside bellperson's synthesis, and at 32 GiB
+# make bench-filecoin     whole jobs through the daemon, and witnesses
 # make bench      the benchmarks, saved and compared with the last saved run
 # make bench-cpu  the CPU back end beside bellperson's own prover
 # make peer       the published supraseal-c2 as build/libsupraseal_c2.so

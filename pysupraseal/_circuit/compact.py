@@ -1,6 +1,6 @@
 """Our own file: a header, the blocks as the library takes them, and an index.
 
-docs/circuits.md gives the layout.
+README.md, beside it, gives the layout.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""What a Cluster adds to an Engine. Run with -s: it prints the table of docs/scaling.md."""
+"""What a Cluster adds to an Engine. Run with -s: it prints a table."""
 
 import math
 import statistics
