@@ -18,7 +18,7 @@ from pysupraseal._core.scalars import field_elements, to_scalars
 from pysupraseal._core.verifier import VerifyingKey, invalid_partitions
 from pysupraseal._native import handles
 from pysupraseal._system.closing import Closing
-from pysupraseal._system.devices import Target, resolve
+from pysupraseal._system.devices import DeviceId, resolve
 from pysupraseal._system.files import AnyPath
 from pysupraseal._system.fork import Home
 from pysupraseal._system.library import library
@@ -91,9 +91,9 @@ class Prover(Closing):
         if self._circuit:
             require_fit(self._circuit, self._params)
         self._home = Home()
-        self._target = target = resolve(device, warn=True)
+        self._device_id = device_id = resolve(device, warn=True)
         path = os.fsencode(self._params.path)
-        self._srs = handles.Srs(library(), path, target.backend, target.first, limit, idle)
+        self._srs = handles.Srs(library(), path, device_id.backend, device_id.first, limit, idle)
         try:
             self._key = self._params.verifying_key if verify else None
         except BaseException:
@@ -101,7 +101,7 @@ class Prover(Closing):
             raise
 
     def __repr__(self) -> str:
-        return f"<Prover of {self._params.path} on {self._target}>"
+        return f"<Prover of {self._params.path} on {self._device_id}>"
 
     @property
     def params(self) -> Params:
@@ -110,7 +110,7 @@ class Prover(Closing):
     @property
     def device(self) -> str:
         """The device that was chosen; never "auto"."""
-        return str(self._target)
+        return str(self._device_id)
 
     def close(self) -> None:
         """Frees the parameters, once running calls and pending proofs are done with them."""
@@ -187,7 +187,9 @@ class Prover(Closing):
         blinding = _blinding("r", r, len(batch)), _blinding("s", s, len(batch))
         options = (
             *blinding,
-            handles.StartOptions(_mutex_handle(mutex), self._target.gpu, self._urgent, self._poll),
+            handles.StartOptions(
+                _mutex_handle(mutex), self._device_id.gpu, self._urgent, self._poll
+            ),
         )
         evaluated = tuple(each for each in batch if isinstance(each, Assignment))
         witnesses = [each for each in batch if isinstance(each, Witness)]
@@ -211,13 +213,13 @@ class ProverView(Prover):
     def __init__(
         self,
         prover: Prover,
-        target: Target,
+        device_id: DeviceId,
         circuit: Circuit | None,
         urgent: bool,
         poll: Callable[[], None],
     ) -> None:
         vars(self).update(vars(prover))
-        self._target, self._circuit, self._urgent, self._poll = target, circuit, urgent, poll
+        self._device_id, self._circuit, self._urgent, self._poll = device_id, circuit, urgent, poll
 
     def start_each(
         self, assignments: Iterable[Assignment | Witness], mutex: GpuMutex

@@ -11,7 +11,7 @@ from pysupraseal._circuit.circuit import Circuit, as_circuit
 from pysupraseal._core.params import Params, Progress
 from pysupraseal._core.points import G1_BYTES, G2_BYTES
 from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES
-from pysupraseal._system.devices import Target, resolve
+from pysupraseal._system.devices import DeviceId, resolve
 from pysupraseal._system.files import AnyPath, as_path, writing
 from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import NoCeremonyWarning
@@ -35,13 +35,13 @@ def setup(
     path the files are temporary, and last until the Params and every Prover of it are gone.
     """
     circuit, named = as_circuit(circuit), None if path is None else as_path(path)
-    target = resolve(device, warn=True)
+    device_id = resolve(device, warn=True)
     warnings.warn(NO_CEREMONY, NoCeremonyWarning, stacklevel=2)
     if named:
-        return write_params(circuit, named, target, progress)
+        return write_params(circuit, named, device_id, progress)
     folder = Path(tempfile.mkdtemp(prefix="pysupraseal-"))
     try:
-        params = write_params(circuit, folder / "setup.params", target, progress)
+        params = write_params(circuit, folder / "setup.params", device_id, progress)
     except BaseException:
         _remove(folder, os.getpid())
         raise
@@ -53,7 +53,9 @@ def key_path(params_path: Path) -> Path:
     return params_path.parent / (params_path.name.removesuffix(".params") + ".vk")
 
 
-def write_params(circuit: Circuit, path: Path, target: Target, progress: Progress | None) -> Params:
+def write_params(
+    circuit: Circuit, path: Path, device_id: DeviceId, progress: Progress | None
+) -> Params:
     key_bytes, total = _file_sizes(circuit)
     # The large file is on disk before either gets its name, so the two change together.
     with writing(key_path(path)) as key_file, writing(path) as file:
@@ -69,7 +71,7 @@ def write_params(circuit: Circuit, path: Path, target: Target, progress: Progres
             if progress:
                 progress(file.tell(), total)
 
-        circuit._owner().setup(target.backend, target.first, write)
+        circuit._owner().setup(device_id.backend, device_id.first, write)
     return Params(path)
 
 

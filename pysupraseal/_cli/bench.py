@@ -77,14 +77,14 @@ def bench(
     if not folder.is_dir():
         raise ArgumentError(f"--dir names {folder}, which is not a folder")
     limit = vram_bytes(vram_limit)
-    target = resolve(device, warn=True)
+    device_id = resolve(device, warn=True)
     if job:
         files = Parameters(job, sector_size, params or folder)
-        bench_job(files, params is None, runs, target, limit, as_json)
+        bench_job(files, params is None, runs, device_id, limit, as_json)
         return
-    hardware = describe(target)
+    hardware = describe(device_id)
     usable = min(hardware.memory_bytes, limit or hardware.memory_bytes)
-    check_room(shape, folder, usable if target.backend == "cuda" else None)
+    check_room(shape, folder, usable if device_id.backend == "cuda" else None)
 
     with (
         tempfile.TemporaryDirectory(prefix="pysupraseal-", dir=folder) as scratch,
@@ -94,7 +94,7 @@ def bench(
         circuit, params = Circuit(shape), Path(scratch, "synthetic.params")
         circuit.write_params(params, progress)
         benchmark = Benchmark(circuit, runs, partitions, shown.step)
-        figures = asdict(benchmark.run(params, str(target), limit))
+        figures = asdict(benchmark.run(params, str(device_id), limit))
 
     log_domain = shape.domain.bit_length() - 1
     facts = {
@@ -103,7 +103,7 @@ def bench(
         "constraints": shape.constraints,
         "log_domain": log_domain,
         "params_bytes": circuit.params_bytes,
-        "device": str(target),
+        "device": str(device_id),
         "device_name": hardware.name,
         "vram_limit": limit,
         **figures,
@@ -112,7 +112,7 @@ def bench(
         "Workload": f"synthetic {name}{f' / 2^{shrink}' if shrink else ''}: "
         f"{shape.constraints:,} constraints, domain 2^{log_domain}, "
         f"{format_size(circuit.params_bytes)} of parameters",
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         **{
             label: f"{format_seconds(figures[key]):>9}  {meaning}"
             for key, (label, meaning) in _FIGURES.items()

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._engine import Engine
-from pysupraseal._system.devices import Target, describe
+from pysupraseal._system.devices import DeviceId, describe
 from pysupraseal._system.sizes import format_size
 from pysupraseal._tools.bench.jobs import time_jobs
 from pysupraseal._tools.bench.room import check_room_for_setup
@@ -27,7 +27,7 @@ def bench_job(
     files: Parameters,
     is_throwaway: bool,
     runs: int,
-    target: Target,
+    device_id: DeviceId,
     limit: int | None,
     as_json: bool,
 ) -> None:
@@ -42,11 +42,11 @@ def bench_job(
             files.require()
         circuit = files.circuit(progress=shown.step("Preparing the circuit"))
         if is_throwaway:
-            _samples.make_parameters(files, target, shown.step("Making throw-away parameters"))
+            _samples.make_parameters(files, device_id, shown.step("Making throw-away parameters"))
         shown.step("Making up sectors")
         sample = _samples.sparse_sample(files)
         message = _samples.seal(sample)
-        with Engine(devices=str(target), vram_limit=limit) as engine:
+        with Engine(devices=str(device_id), vram_limit=limit) as engine:
             figures = time_jobs(engine, files, message, runs, shown.step)
 
     job, cores = figures.median, len(os.sched_getaffinity(0))
@@ -55,8 +55,8 @@ def bench_job(
         "job": files.kind,
         "sector_size": files.sector_size,
         "sectors": sample.sector_count,
-        "device": str(target),
-        "device_name": describe(target).name,
+        "device": str(device_id),
+        "device_name": describe(device_id).name,
         "vram_limit": limit,
         "processors": cores,
         "first_seconds": figures.first.seconds,
@@ -72,7 +72,7 @@ def bench_job(
         "Workload": f"{files.kind} of {SECTOR_SIZES[files.sector_size]} sectors, "
         f"{job.partitions} x {circuit.constraint_count:,} constraints",
         "Parameters": "throw-away" if is_throwaway else str(files.params_path),
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         "First job": f"{format_seconds(figures.first.seconds):>9}  loading the parameters included",
         "Job": f"{format_seconds(job.seconds):>9}  from request to verified proof",
         **{

@@ -40,11 +40,11 @@ def setup(
     """Make a circuit's parameters for tests and development. This is no ceremony."""
     key_file = key_path(output)
     refuse_overwriting([circuit_file], [output, key_file])
-    target = resolve(device, warn=True)
+    device_id = resolve(device, warn=True)
     with activity() as shown:
         circuit = Circuit.load(circuit_file, progress=shown.step("Reading the circuit"))
         began = time.perf_counter()
-        params = write_params(circuit, output, target, shown.step("Setting up"))
+        params = write_params(circuit, output, device_id, shown.step("Setting up"))
         seconds = time.perf_counter() - began
     complain("warning", NO_CEREMONY)
 
@@ -53,11 +53,11 @@ def setup(
         "params": str(output),
         "vk": str(key_file),
         "file_bytes": params.file_bytes,
-        "device": str(target),
+        "device": str(device_id),
         "seconds": seconds,
     }
     rows |= {
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         "Setup": format_seconds(seconds),
         "Parameters": f"{output}, {format_size(params.file_bytes)}",
         "Verifying key": str(key_file),

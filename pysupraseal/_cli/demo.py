@@ -29,7 +29,7 @@ def demo(
     """Set up a small circuit, prove it and verify the proof."""
     if keep and keep.exists() and not keep.is_dir():
         raise ArgumentError(f"--keep names {keep}, which is not a folder")
-    target = resolve(device, warn=True)
+    device_id = resolve(device, warn=True)
     system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
     circuit, witness, seconds = system.circuit(), system.witness(), {}
     inputs = circuit.public_inputs(witness)
@@ -44,9 +44,9 @@ def demo(
             seconds[stage] = time.perf_counter() - began
 
         with timed("setup"):
-            params = write_params(circuit, Path(scratch, "demo.params"), target, None)
+            params = write_params(circuit, Path(scratch, "demo.params"), device_id, None)
         with timed("load"):
-            prover = Prover(params, circuit=circuit, device=str(target), verify=False)
+            prover = Prover(params, circuit=circuit, device=str(device_id), verify=False)
             prover.wait_until_loaded()
         with prover, timed("prove"):
             proof = prover.prove(witness)
@@ -55,12 +55,12 @@ def demo(
             valid = verify(key, proof, inputs)
         params_bytes = params.path.read_bytes()
     if not valid:
-        raise VerificationError(f"{target} made a proof that does not verify")
+        raise VerificationError(f"{device_id} made a proof that does not verify")
 
     constraints = circuit.constraint_count
     facts = {
         "constraints": constraints,
-        "device": str(target),
+        "device": str(device_id),
         "inputs": list(map(str, inputs)),
         "proof": bytes(proof).hex(),
         "valid": valid,
@@ -70,7 +70,7 @@ def demo(
         "Circuit": f"a preimage of the {ROUNDS}-round MiMC hash, {constraints} constraints",
         "Hash": f"{inputs[0]:#066x}",
         "Parameters": "made here for this demo, which is no ceremony",
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         **{stage.capitalize(): format_seconds(value) for stage, value in seconds.items()},
         "Proof": f"valid, {len(bytes(proof))} bytes",
     }

@@ -100,12 +100,12 @@ def _prove(
         refuse_overwriting([file, files.params_path, files.vk_path], [output] if output else [])
         # Opened now, so that a wrong folder does not cost a proof.
         sink = stack.enter_context(writing(output)) if output else None
-        target = resolve(device, warn=True)
+        device_id = resolve(device, warn=True)
         moments.append(time.perf_counter())
         circuit = files.circuit(progress=shown.step("Preparing the circuit"))
         moments.append(time.perf_counter())
         shown.step("Proving")
-        with Engine(devices=str(target), vram_limit=limit) as engine:
+        with Engine(devices=str(device_id), vram_limit=limit) as engine:
             proof = request.submit(engine).result()
             moments.append(time.perf_counter())
         require_accepted(request, proof)
@@ -120,13 +120,13 @@ def _prove(
         "sector_size": files.sector_size,
         "partitions": request.partition_count,
         "proof": proof.hex(),
-        "device": str(target),
+        "device": str(device_id),
         "seconds": seconds,
     }
     rows = {
         "Request": f"{files.kind}, {SECTOR_SIZES[files.sector_size]} sectors",
         "Partitions": f"{request.partition_count}, of {circuit.constraint_count:,} constraints",
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         **{stage.title(): format_seconds(spent) for stage, spent in seconds.items()},
         "Verdict": "accepted by Filecoin's verifier",
         "Proof": f"{output}, {len(proof)} bytes" if output else proof.hex(),
@@ -184,12 +184,12 @@ def samples(
     as_json: JsonOption = False,
 ) -> None:
     """Make parameters and requests for 2 KiB sectors, for development. Overwrites nothing."""
-    target, folder = resolve(device, warn=True), folder.absolute()
+    device_id, folder = resolve(device, warn=True), folder.absolute()
     made: list[Path] = []
     with activity() as shown:
         for kind in kinds or Kind:
             files = Parameters(kind, _samples.SECTOR_SIZE, folder)
-            made += _samples.make_parameters(files, target, shown.step(f"Setting up {kind}"))
+            made += _samples.make_parameters(files, device_id, shown.step(f"Setting up {kind}"))
             shown.step(f"Sealing for {kind}")
             for name, sample in _samples.SAMPLES.items():
                 if sample.kind == kind:

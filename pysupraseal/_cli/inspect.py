@@ -51,8 +51,10 @@ def inspect(
         is_key = path.suffix != ".params" and file_bytes == len(bytes(key))
         params = None if is_key else Params(path)
         if params and points:
-            target, progress = resolve(device), shown.step("Checking points")
-            found = check_points(params, target, subgroups=full, hashed=hashed, progress=progress)
+            device_id, progress = resolve(device), shown.step("Checking points")
+            found = check_points(
+                params, device_id, subgroups=full, hashed=hashed, progress=progress
+            )
         else:
             found = file_digest(path, shown.step("Hashing")) if hashed else None
 

@@ -9,7 +9,7 @@ from rich import progress
 from rich.console import Console
 
 from pysupraseal._core.params import Progress
-from pysupraseal._system.devices import Target, describe
+from pysupraseal._system.devices import DeviceId, describe
 
 
 def printable(text: str) -> str:
@@ -35,9 +35,9 @@ def format_seconds(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
 
 
-def format_device(target: Target) -> str:
-    device = describe(target)
-    return f"{target} ({device.name if device.uuid else f'{device.processors} threads'})"
+def format_device(device_id: DeviceId) -> str:
+    device = describe(device_id)
+    return f"{device_id} ({device.name if device.uuid else f'{device.processors} threads'})"
 
 
 class Activity:

@@ -68,7 +68,7 @@ def prove(
     limit = vram_bytes(vram_limit)
     outputs = [output, inputs_output] if inputs_output else [output]
     refuse_overwriting([params_file, circuit_file or params_file, *partition_files], outputs)
-    params, target = Params(params_file), resolve(device, warn=True)
+    params, device_id = Params(params_file), resolve(device, warn=True)
 
     with ExitStack() as stack:
         # Opened first, so that a wrong folder does not cost a proof.
@@ -85,7 +85,7 @@ def prove(
             files[1].write(format_inputs(list(statements)))
         began, progress = time.perf_counter(), shown.step("Loading parameters")
         with Prover(
-            params, circuit=circuit, device=str(target), verify=verify, vram_limit=limit
+            params, circuit=circuit, device=str(device_id), verify=verify, vram_limit=limit
         ) as prover:
             prover.wait_until_loaded(progress=progress)
             loaded = time.perf_counter()
@@ -100,12 +100,12 @@ def prove(
         "partitions": len(proofs),
         "proof": raw.hex(),
         "verified": verify,
-        "device": str(target),
+        "device": str(device_id),
         "seconds": seconds,
         "timings": [proof.timings and asdict(proof.timings) for proof in proofs],
     }
     rows = {
-        "Back end": format_device(target),
+        "Back end": format_device(device_id),
         "Load": format_seconds(seconds["load"]),
         "Prove": format_seconds(seconds["prove"]),
         "Proof": f"{output}, {len(raw)} bytes, {'verified' if verify else 'not verified'}",

@@ -15,7 +15,7 @@ from pysupraseal._circuit.keygen import write_params
 from pysupraseal._cli.options import JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
 from pysupraseal._engine.needs import needs_of
-from pysupraseal._system.devices import ALL_GPUS, Target, resolve
+from pysupraseal._system.devices import ALL_GPUS, DeviceId, resolve
 from pysupraseal._system.host import available_memory
 from pysupraseal._system.library import library
 from pysupraseal._system.sizes import format_size
@@ -36,42 +36,42 @@ def _files(paths: list[Path]) -> Iterator[Path]:
         yield from found
 
 
-def _each_device(device: str) -> list[Target]:
+def _each_device(device: str) -> list[DeviceId]:
     # "auto" would let a machine whose GPU is not seen pass on its CPU.
-    target = resolve("cuda" if device == "auto" else device)
-    if target != Target("cuda", ALL_GPUS):
-        return [target]
-    return [Target("cuda", index) for index in range(library().device_count("cuda"))]
+    device_id = resolve("cuda" if device == "auto" else device)
+    if device_id != DeviceId("cuda", ALL_GPUS):
+        return [device_id]
+    return [DeviceId("cuda", index) for index in range(library().device_count("cuda"))]
 
 
-def _check_circuit(target: Target, shown: Activity) -> Seconds:
+def _check_circuit(device_id: DeviceId, shown: Activity) -> Seconds:
     """The kernels that evaluate a circuit, which a parameter file alone cannot drive."""
-    shown.step(f"{target}: a small circuit")
+    shown.step(f"{device_id}: a small circuit")
     system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
     circuit = system.circuit()
     with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch:
-        params = write_params(circuit, Path(scratch, "small.params"), target, None)
-        with Prover(params, circuit=circuit, device=str(target)) as prover:
+        params = write_params(circuit, Path(scratch, "small.params"), device_id, None)
+        with Prover(params, circuit=circuit, device=str(device_id)) as prover:
             prover.prove(system.witness())
     return {}
 
 
 def _check_file(
-    path: Path, rounds: int, limit: int | None, target: Target, shown: Activity
+    path: Path, rounds: int, limit: int | None, device_id: DeviceId, shown: Activity
 ) -> Seconds:
     params, began = Params(path), time.perf_counter()
-    needed = host_bytes(params) + needs_of(params, [target], limit).host_bytes
+    needed = host_bytes(params) + needs_of(params, [device_id], limit).host_bytes
     if needed > (available := available_memory()):
         raise OutOfMemoryError(
             f"this check needs {format_size(needed)} of host memory, "
             f"and {format_size(available)} is available"
         )
     with Prover(
-        params, device=str(target), verify=False, vram_limit=limit, idle_seconds=math.inf
+        params, device=str(device_id), verify=False, vram_limit=limit, idle_seconds=math.inf
     ) as prover:
-        prover.wait_until_loaded(progress=shown.step(f"{target}: loading"))
+        prover.wait_until_loaded(progress=shown.step(f"{device_id}: loading"))
         load_seconds, test = time.perf_counter() - began, SelfTest(prover)
-        progress = shown.step(f"{target}: proving")
+        progress = shown.step(f"{device_id}: proving")
         for done in range(rounds):
             progress(done, rounds)
             test.check_sparse()
@@ -96,24 +96,24 @@ def selftest(
 ) -> None:
     """Check each GPU against your own parameter files."""
     limit = vram_bytes(vram_limit)
-    checks: dict[Path | None, Callable[[Target, Activity], Seconds]] = {None: _check_circuit}
+    checks: dict[Path | None, Callable[[DeviceId, Activity], Seconds]] = {None: _check_circuit}
     for file in _files(paths or [parameter_folder(None)]):
         checks[file] = partial(_check_file, file, rounds, limit)
 
     results = []
-    for target in _each_device(device):
+    for device_id in _each_device(device):
         if not as_json:
-            print(format_device(target))
+            print(format_device(device_id))
         for path, check in checks.items():
             seconds, fault = {}, None
             try:
                 with activity() as shown:
-                    seconds = check(target, shown)
+                    seconds = check(device_id, shown)
             except Error as error:
                 fault = str(error)
             name = path and str(path)
             results.append(
-                {"device": str(target), "path": name, "error": fault, "seconds": seconds}
+                {"device": str(device_id), "path": name, "error": fault, "seconds": seconds}
             )
             if not as_json:
                 print(_line(name or "a small circuit", fault, seconds), flush=True)

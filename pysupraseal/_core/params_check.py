@@ -3,12 +3,12 @@
 import os
 
 from pysupraseal._core.params import Digest, Params, Progress
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.library import library
 
 
 def check_points(
-    params: Params, target: Target, *, subgroups: bool, hashed: bool, progress: Progress
+    params: Params, device_id: DeviceId, *, subgroups: bool, hashed: bool, progress: Progress
 ) -> str | None:
     """Raises ParamsError at the first bad point. With `hashed`, returns the file's digest."""
     digest, done = Digest(), 0
@@ -21,5 +21,5 @@ def check_points(
         progress(done, params.file_bytes)
 
     path = os.fsencode(params.path)
-    library().check_params(path, target.backend, target.first, subgroups, observe)
+    library().check_params(path, device_id.backend, device_id.first, subgroups, observe)
     return digest.hex() if hashed else None

@@ -43,8 +43,8 @@ class PinnedPool(Closing):
 
     def __init__(self, limit: int | str, *, device: str = "auto") -> None:
         self._limit = self._kept_limit = parse_size("limit", limit)
-        self._target = resolve(device)
-        self._pinned = self._target.backend == "cuda"
+        self._device_id = resolve(device)
+        self._pinned = self._device_id.backend == "cuda"
         if self._pinned and (reason := pinned.why_unavailable()):
             warnings.warn(f"cuda-python cannot pin memory: {reason}", RuntimeWarning, stacklevel=2)
             self._pinned = False
@@ -121,7 +121,7 @@ class PinnedPool(Closing):
         try:
             self._trim()
             if self._pinned:
-                return pinned.allocate(size, self._target.first)
+                return pinned.allocate(size, self._device_id.first)
             return _page_aligned(size)
         except BaseException:
             with self._lock:

@@ -14,8 +14,8 @@ from typing import TextIO
 from pysupraseal._core.params import Params, Progress
 from pysupraseal._core.pool import PinnedPool
 from pysupraseal._engine.budget import Budget
+from pysupraseal._engine.devices import EngineDevice, make_devices
 from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count, require_count
-from pysupraseal._engine.lanes import Lane, make_lanes
 from pysupraseal._engine.needs import needs_of
 from pysupraseal._engine.open_params import ParamsFile
 from pysupraseal._engine.pipeline import Pipeline
@@ -25,7 +25,7 @@ from pysupraseal._engine.stages import STAGES_OF_A_TASK
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Task
 from pysupraseal._prover import Prover, idle_option
-from pysupraseal._system.devices import Device, Target, describe
+from pysupraseal._system.devices import Device, DeviceId, describe
 from pysupraseal._system.file_version import Version
 from pysupraseal._system.files import AnyPath
 from pysupraseal._system.free_memory import free_memory
@@ -72,13 +72,13 @@ class Engine(Executor):
         self._vram_limit = _vram_limit(vram_limit)
         self._idle_seconds = idle_seconds
 
-        lanes = make_lanes(devices, reserved, workers_per_device)
+        chosen = make_devices(devices, reserved, workers_per_device)
         # The budget bounds what is in use, so the pool only has to trim what is idle.
-        pool = PinnedPool(2**62, device=str(lanes[0].target))
+        pool = PinnedPool(2**62, device=str(chosen[0].device_id))
         self._recorder = Recorder(trace, log)
-        self._scheduler = Scheduler(lanes, Budget(total), producers, self._recorder.moved)
-        targets = [lane.target for lane in lanes]
-        self._needs_of = partial(needs_of, targets=targets, vram_limit=self._vram_limit)
+        self._scheduler = Scheduler(chosen, Budget(total), producers, self._recorder.moved)
+        device_ids = [device.device_id for device in chosen]
+        self._needs_of = partial(needs_of, device_ids=device_ids, vram_limit=self._vram_limit)
         self._pipeline = Pipeline(
             self._scheduler, pool, self._recorder, self._open, self._needs_of, device_timeout
         )
@@ -94,10 +94,10 @@ class Engine(Executor):
             return EngineStats(
                 uptime_seconds=time.monotonic() - self._recorder.origin,
                 devices=tuple(
-                    lane.meter.read(
-                        lane.label, lane.reserved, lane.out_because, scheduler.jobs_on(lane)
+                    device.meter.read(
+                        device.label, device.reserved, device.out_because, scheduler.jobs_on(device)
                     )
-                    for lane in scheduler.lanes
+                    for device in scheduler.devices
                 ),
                 params=scheduler.budget.read(),
                 queues={stage.value: stages[stage] for stage in STAGES_OF_A_TASK},
@@ -135,21 +135,21 @@ class Engine(Executor):
 
     def _device_facts(self) -> dict[str, DeviceFacts]:
         return {
-            lane.label: DeviceFacts(lane.target.first, device.name, device.memory_bytes)
-            for lane, device in self._described.items()
+            device.label: DeviceFacts(device.device_id.first, facts.name, facts.memory_bytes)
+            for device, facts in self._described.items()
         }
 
     def _free_memory(self) -> dict[str, int]:
-        return {lane.label: free_memory(device) for lane, device in self._described.items()}
+        return {device.label: free_memory(facts) for device, facts in self._described.items()}
 
     @cached_property
-    def _described(self) -> dict[Lane, Device]:
-        return {lane: describe(lane.target) for lane in self._scheduler.lanes}
+    def _described(self) -> dict[EngineDevice, Device]:
+        return {device: describe(device.device_id) for device in self._scheduler.devices}
 
-    def _open(self, params: Params, target: Target, kept: bool) -> Prover:
+    def _open(self, params: Params, device_id: DeviceId, kept: bool) -> Prover:
         return Prover(
             params.path,
-            device=str(target),
+            device=str(device_id),
             vram_limit=self._vram_limit,
             idle_seconds=math.inf if kept else self._idle_seconds,
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pysupraseal._core.params import Params
 from pysupraseal._native.circuits import CircuitOwner
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.library import library
 from pysupraseal.errors import OutOfMemoryError
 
@@ -17,7 +17,7 @@ class Needs(NamedTuple):
 
 def needs_of(
     params: Params,
-    targets: Iterable[Target],
+    device_ids: Iterable[DeviceId],
     vram_limit: int | None,
     circuit: CircuitOwner | None = None,
     other_count: int = 0,
@@ -27,8 +27,8 @@ def needs_of(
     bases, job = params.file_bytes - params.trailing_bytes, (vram_limit or 0, circuit, other_count)
     try:
         plans = [
-            library().plan_job((*sizes, params.b_count), target.backend, target.first, *job)
-            for target in set(targets)
+            library().plan_job((*sizes, params.b_count), device_id.backend, device_id.first, *job)
+            for device_id in set(device_ids)
         ]
     except OutOfMemoryError:  # the device may still have room, and will say so itself if not
         return Needs(bases, shares_uploads=False)

@@ -9,10 +9,10 @@ from typing import TypeAlias
 from pysupraseal._core.params import Params
 from pysupraseal._engine.needs import Needs
 from pysupraseal._prover import Prover
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.file_version import Version
 
-OpenProver: TypeAlias = Callable[[Params, Target, bool], Prover]  # the last: whether it is kept
+OpenProver: TypeAlias = Callable[[Params, DeviceId, bool], Prover]  # the last: whether it is kept
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class OpenParams:
     _prover: Prover | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def prover(self, open_prover: OpenProver, first_target: Target, kept: bool) -> Prover:
+    def prover(self, open_prover: OpenProver, first_device_id: DeviceId, kept: bool) -> Prover:
         with self._lock:
             if self._prover is None:
-                self._prover = open_prover(self.file.params, first_target, kept)
+                self._prover = open_prover(self.file.params, first_device_id, kept)
             return self._prover
 
     def close(self) -> None:

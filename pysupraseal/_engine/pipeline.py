@@ -16,8 +16,8 @@ from pysupraseal._core.layout import Limbs
 from pysupraseal._core.pool import PinnedPool, keep_within
 from pysupraseal._core.proof import Proof
 from pysupraseal._core.scalars import to_scalars
+from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Buffers, Priority, as_made
-from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.recorder import Recorder
@@ -116,8 +116,8 @@ class Pipeline:
     def _carry_out(self, moves: Moves) -> None:
         for tasks in moves.prove:
             self._spawn(tasks, partial(self._prove, tasks))
-        for task, lane in moves.prepare:
-            self._spawn([task], partial(self._prepare, task, lane))
+        for task, device in moves.prepare:
+            self._spawn([task], partial(self._prepare, task, device))
         for job, error in moves.fail.items():
             # The job's callbacks are the caller's code, which may block.
             if not _in_background(partial(job._fail, error)):
@@ -140,7 +140,7 @@ class Pipeline:
         if not _in_background(run):
             self._all_failed(tasks, OutOfMemoryError("the engine could not start a thread"))
 
-    def _prepare(self, task: Task, lane: Lane) -> None:
+    def _prepare(self, task: Task, device: EngineDevice) -> None:
         assert task.opened is not None
         budget = self.scheduler.budget
         if task.needs_evictions or task.priority is not Priority.CRITICAL:
@@ -148,7 +148,7 @@ class Pipeline:
         with self.changed:
             room_for_pool, kept = budget.total - budget.params_bytes, budget.is_kept(task.file)
         keep_within(self.pool, room_for_pool)
-        task.prover = task.opened.prover(self.open_prover, lane.target, kept)
+        task.prover = task.opened.prover(self.open_prover, device.device_id, kept)
         if task.source is None:
             task.prover.wait_until_loaded(progress=partial(_report_load, task))
         elif not task.job.done():  # evicting and opening may have taken long
@@ -179,9 +179,9 @@ class Pipeline:
         return self.pool.scalars(pooled_count(count))[:count]
 
     def _prove(self, tasks: list[Task]) -> Sequence[Outcome] | None:
-        lane, began = tasks[0].lane, time.monotonic()
-        assert lane is not None
-        pending, sizes = self._start(tasks, lane)
+        device, began = tasks[0].device, time.monotonic()
+        assert device is not None
+        pending, sizes = self._start(tasks, device)
         start_seconds = time.monotonic() - began
         with pending:
             with self.changing():
@@ -195,12 +195,12 @@ class Pipeline:
         with self.changed:
             for task, proof, size in zip(tasks, outcomes, sizes, strict=True):
                 if isinstance(proof, Proof) and proof.timings:
-                    lane.meter.add(proof.timings, size)
+                    device.meter.add(proof.timings, size)
                     self.recorder.proved(task, proof.timings, start_seconds)
         return outcomes
 
     def _start(
-        self, tasks: list[Task], lane: Lane
+        self, tasks: list[Task], device: EngineDevice
     ) -> tuple[PendingProof[Proof] | PendingProof[list[Outcome]], list[int]]:
         """Also gives their sizes. When this returns, nothing of ours holds a, b and c."""
         first, made = tasks[0], [task.assignment for task in tasks if task.assignment is not None]
@@ -208,23 +208,23 @@ class Pipeline:
             task.assignment = None
         assert first.prover is not None
         patience = min(self.device_timeout * len(tasks), threading.TIMEOUT_MAX / 2)
-        watchdog = threading.Timer(patience, self._timed_out, [first, lane])
+        watchdog = threading.Timer(patience, self._timed_out, [first, device])
         watchdog.daemon = True
         watchdog.start()
         try:
             urgent, poll = first.priority is Priority.CRITICAL, partial(_stop_if_unwanted, first)
-            prover = ProverView(first.prover, lane.target, first.circuit, urgent, poll)
+            prover = ProverView(first.prover, device.device_id, first.circuit, urgent, poll)
             sizes = list(map(partition_bytes, made))
             if len(made) == 1:
-                return prover.start(made[0], mutex=lane.mutex), sizes
-            return prover.start_each(made, lane.mutex), sizes
+                return prover.start(made[0], mutex=device.mutex), sizes
+            return prover.start_each(made, device.mutex), sizes
         finally:
             watchdog.cancel()
 
-    def _timed_out(self, task: Task, lane: Lane) -> None:
+    def _timed_out(self, task: Task, device: EngineDevice) -> None:
         with self.changing():
             if task.stage is Stage.START and task in self.scheduler.admitted:
-                self.scheduler.abandon(lane, f"no answer in {self.device_timeout:g} s")
+                self.scheduler.abandon(device, f"no answer in {self.device_timeout:g} s")
 
     def _succeeded(self, task: Task, proof: Proof | None) -> None:
         with self.changing():
@@ -232,12 +232,12 @@ class Pipeline:
                 self.scheduler.move(task, Stage.READY)
                 return
             self.scheduler.retire(task)
-            if proof is not None and task.lane is not None:
+            if proof is not None and task.device is not None:
                 task.job._proofs[task.index] = proof
                 # Only now is it known that the witness was good, and the device at fault.
                 if task.earlier and task.earlier.unverified:
-                    task.earlier.lane.count_failure("a proof did not verify")
-                task.lane.failures = 0
+                    task.earlier.device.count_failure("a proof did not verify")
+                task.device.failures = 0
         task.job._finish_if_complete()
 
     def _all_failed(self, tasks: list[Task], error: BaseException) -> None:
@@ -248,16 +248,16 @@ class Pipeline:
             return
         with self.changing():
             self.retries += isinstance(error, _WORTH_A_RETRY)
-            if first.lane and isinstance(error, _DEVICE_FAULTS):
-                first.lane.count_failure(error)
+            if first.device and isinstance(error, _DEVICE_FAULTS):
+                first.device.count_failure(error)
             for task in tasks:
                 self.scheduler.retire(task)
                 if not task.is_unwanted:
                     self.scheduler.add(task.again(None))
 
     def _failed(self, task: Task, error: BaseException) -> None:
-        lane, unverified = task.lane, isinstance(error, VerificationError)
-        if lane and unverified and task.earlier and task.earlier.unverified:
+        device, unverified = task.device, isinstance(error, VerificationError)
+        if device and unverified and task.earlier and task.earlier.unverified:
             error = VerificationError(
                 f"partition {task.index} failed verification twice, so its witness likely does not "
                 f"satisfy the circuit of {task.file.params.path}"
@@ -269,13 +269,13 @@ class Pipeline:
             # Such a file must not pass for a loaded one, nor give the next preload a stale error.
             if isinstance(error, _LOAD_FAULTS if task.source is None else ParamsError):
                 self.scheduler.budget.evict(task.file)
-            if lane and isinstance(error, _DEVICE_FAULTS):
-                lane.count_failure(error)
+            if device and isinstance(error, _DEVICE_FAULTS):
+                device.count_failure(error)
             if task.is_unwanted:
                 return
-            if lane and isinstance(error, _WORTH_A_RETRY) and task.earlier is None:
+            if device and isinstance(error, _WORTH_A_RETRY) and task.earlier is None:
                 self.retries += 1
-                self.scheduler.add(task.again(Failure(lane, unverified)))
+                self.scheduler.add(task.again(Failure(device, unverified)))
                 return
         task.job._fail(error)
 

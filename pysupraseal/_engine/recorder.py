@@ -64,8 +64,8 @@ class _Trace:
     def span(self, name: str, task: Task, began: float, ended: float, **facts: float) -> None:
         args: dict[str, Any] = {"job": task.job.name, "partition": task.index, **facts}
         title = name
-        if task.lane and name in STAGES_ON_A_DEVICE:
-            args["device"], title = task.lane.label, f"{task.lane.label} {name}"
+        if task.device and name in STAGES_ON_A_DEVICE:
+            args["device"], title = task.device.label, f"{task.device.label} {name}"
         begin, end = (round((moment - self._origin) * 1e6) for moment in (began, ended))
         tid = self._row_for(title, begin, end)
         self._write(ph="X", name=name, tid=tid, ts=begin, dur=end - begin, args=args)
@@ -95,9 +95,11 @@ def _cuzk_events(task: Task, stage: Stage | None, elapsed_ms: int) -> Iterator[t
         yield "SYNTH_START", partition
     if stage is Stage.READY:
         yield "GPU_QUEUE", partition
-    if task.lane:
+    if task.device:
         # The extra worker for critical jobs borrows a number, so that each GPU has the same count.
-        worker = f"worker={task.lane.number * task.lane.workers + task.slot % task.lane.workers}"
+        worker = (
+            f"worker={task.device.number * task.device.workers + task.slot % task.device.workers}"
+        )
         if stage is Stage.START:
             yield "GPU_PICKUP", f"{worker},{partition}"
             yield "GPU_START", f"{worker},{partition}"
@@ -129,8 +131,8 @@ class Recorder:
                 self._log.write(f"TIMELINE,{_ms(now - self.origin)},{event},{name},{detail}\n")
 
     def proved(self, task: Task, timings: Timings, start_seconds: float) -> None:
-        assert task.lane is not None
-        kernels, gpu = kernel_seconds(timings), f"gpu_tid={task.lane.number}"
+        assert task.device is not None
+        kernels, gpu = kernel_seconds(timings), f"gpu_tid={task.device.number}"
         if self._trace:
             stages = ("wait", "upload", "evaluate", "ntt", "h_msm", "witness_msm")
             facts = {f"{stage}_s": getattr(timings, stage) for stage in stages}

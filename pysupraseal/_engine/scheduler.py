@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from pysupraseal._engine.budget import Budget
+from pysupraseal._engine.devices import EngineDevice, ranked
 from pysupraseal._engine.job import Job, Priority
-from pysupraseal._engine.lanes import Lane, ranked
 from pysupraseal._engine.stages import Stage
 from pysupraseal._engine.task import Task
 from pysupraseal.errors import DeviceError, Error
@@ -23,7 +23,8 @@ MOST_TOGETHER = 10
 class Moves:
     """What the owner must now do, outside its lock."""
 
-    prepare: list[tuple[Task, Lane]] = field(default_factory=list)  # and where to load its bases
+    # With the device to load its bases on.
+    prepare: list[tuple[Task, EngineDevice]] = field(default_factory=list)
     prove: list[list[Task]] = field(default_factory=list)  # each list in one call
     fail: dict[Job, Error] = field(default_factory=dict)
 
@@ -33,12 +34,12 @@ class Scheduler:
 
     def __init__(
         self,
-        lanes: list[Lane],
+        devices: list[EngineDevice],
         budget: Budget,
         producers: int,
         on_move: Callable[[Task, Stage | None, float], None],
     ) -> None:
-        self.lanes, self.budget = lanes, budget
+        self.devices, self.budget = devices, budget
         self.waiting: list[Task] = []  # not yet admitted, in order
         self.admitted: set[Task] = set()
         self._producers, self._on_move = producers, on_move
@@ -48,17 +49,17 @@ class Scheduler:
         """Work that is stuck on a device which stopped answering may never end, and is left out."""
         return any(not task.abandoned for task in self.admitted)
 
-    def jobs_on(self, lane: Lane) -> tuple[str, ...]:
+    def jobs_on(self, device: EngineDevice) -> tuple[str, ...]:
         started = [task for task in self.admitted if task.stage is Stage.START]
         started.sort(key=attrgetter("since"))
-        return tuple(dict.fromkeys(task.job.name for task in started if task.lane is lane))
+        return tuple(dict.fromkeys(task.job.name for task in started if task.device is device))
 
     def add(self, task: Task) -> None:
         bisect.insort(self.waiting, task, key=_ORDER)
 
     def move(self, task: Task, stage: Stage | None) -> None:
-        if task.stage is Stage.START and task.lane:
-            task.lane.busy_slots.discard(task.slot)
+        if task.stage is Stage.START and task.device:
+            task.device.busy_slots.discard(task.slot)
         now = time.monotonic()
         if task.stage is Stage.PRODUCE:
             task.job._produce_seconds += now - task.since
@@ -73,11 +74,11 @@ class Scheduler:
         self.admitted.remove(task)
         self.budget.release(task)
 
-    def abandon(self, lane: Lane, because: str) -> None:
-        """Takes a lane out, and queues again what is stuck on it."""
-        lane.out_because = because
+    def abandon(self, device: EngineDevice, because: str) -> None:
+        """Takes a device out, and queues again what is stuck on it."""
+        device.out_because = because
         for task in self.admitted:
-            if task.lane is lane and task.stage is Stage.START and not task.abandoned:
+            if task.device is device and task.stage is Stage.START and not task.abandoned:
                 task.abandoned = True
                 self.add(task.again(task.earlier))
 
@@ -89,7 +90,9 @@ class Scheduler:
         return moves
 
     def _drop_unwanted(self, moves: Moves) -> None:
-        served = {level for level in Priority if any(lane.serves(level) for lane in self.lanes)}
+        served = {
+            level for level in Priority if any(device.serves(level) for device in self.devices)
+        }
 
         def is_wanted(task: Task) -> bool:
             if task.priority not in served:
@@ -103,28 +106,30 @@ class Scheduler:
         self.waiting = list(filter(is_wanted, self.waiting))
 
     def _no_device(self) -> DeviceError:
-        out = (f"{lane.label}: {lane.out_because}" for lane in self.lanes if lane.out_because)
+        out = (
+            f"{device.label}: {device.out_because}" for device in self.devices if device.out_because
+        )
         return DeviceError(f"every device for this job was taken out ({'; '.join(out)})")
 
     def _ready(self) -> list[Task]:
         return sorted((task for task in self.admitted if task.stage is Stage.READY), key=_ORDER)
 
-    def _lanes_for(self, task: Task) -> list[Lane]:
-        return ranked(self.lanes, task.priority, task.file, task.earlier and task.earlier.lane)
+    def _devices_for(self, task: Task) -> list[EngineDevice]:
+        return ranked(self.devices, task.priority, task.file, task.earlier and task.earlier.device)
 
     def _assign_workers(self, moves: Moves) -> None:
         for first in self._ready():
             if first.stage is not Stage.READY:
                 continue
-            lanes = self._lanes_for(first)
-            for lane in lanes:
-                if (slot := lane.free_slot(first.priority)) is not None:
-                    elsewhere = sum(other.workers for other in lanes if other is not lane)
+            devices = self._devices_for(first)
+            for device in devices:
+                if (slot := device.free_slot(first.priority)) is not None:
+                    elsewhere = sum(other.workers for other in devices if other is not device)
                     moves.prove.append(self._company(first, elsewhere))
                     for task in moves.prove[-1]:
-                        task.lane, task.slot, lane.last_params = lane, slot, task.file
+                        task.device, task.slot, device.last_params = device, slot, task.file
                         self.move(task, Stage.START)
-                    lane.busy_slots.add(slot)
+                    device.busy_slots.add(slot)
                     break
 
     def _company(self, first: Task, workers_elsewhere: int) -> list[Task]:
@@ -157,9 +162,9 @@ class Scheduler:
             task.job._began_at = task.job._began_at or time.monotonic()
             if callable(task.source):
                 self.move(task, Stage.PRODUCE)
-            lane = self._lanes_for(task)[0]
-            lane.last_params = lane.last_params or task.file
-            moves.prepare.append((task, lane))
+            device = self._devices_for(task)[0]
+            device.last_params = device.last_params or task.file
+            moves.prepare.append((task, device))
         if taken:
             self.waiting = [task for task in self.waiting if task not in taken]
 
@@ -174,7 +179,7 @@ class Scheduler:
         # Buffers for a, b and c are too large to be filled only for company.
         gathers = task.wants_company and not task.aux_bytes
         each = MOST_TOGETHER if gathers else 0
-        return lined_up >= sum(max(lane.workers, each) for lane in self.lanes)
+        return lined_up >= sum(max(device.workers, each) for device in self.devices)
 
     def _has_producer(self, priority: Priority) -> bool:
         """Critical work has producers of its own."""

@@ -9,8 +9,8 @@ from pysupraseal._circuit.witness import Witness, packed_of
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal._core.params import Params, Progress
+from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Job, Partition, Priority
-from pysupraseal._engine.lanes import Lane
 from pysupraseal._engine.open_params import OpenParams, ParamsFile
 from pysupraseal._engine.stages import Stage
 from pysupraseal._prover import Prover
@@ -51,7 +51,7 @@ def partition_bytes(partition: Assignment | Witness) -> int:
 
 @dataclass(frozen=True)
 class Failure:
-    lane: Lane
+    device: EngineDevice
     unverified: bool  # the proof was made, and was wrong
 
 
@@ -80,7 +80,7 @@ class Task:
     assignment: Assignment | Witness | None = None
 
     # From the start of its proof on.
-    lane: Lane | None = None
+    device: EngineDevice | None = None
     slot: int = 0
     abandoned: bool = False  # its device stopped answering, and another attempt took over
 

@@ -28,7 +28,7 @@ class Device:
     uuid: str | None
 
 
-class Target(NamedTuple):
+class DeviceId(NamedTuple):
     """A back end, and the `gpu` argument of the library's calls."""
 
     backend: Literal["cpu", "cuda"]
@@ -36,7 +36,7 @@ class Target(NamedTuple):
 
     @property
     def first(self) -> int:
-        """The index of the first device that the target covers."""
+        """The index of the first device that it covers."""
         return max(self.gpu, 0)
 
     def __str__(self) -> str:
@@ -51,13 +51,13 @@ def why_no_gpu() -> str | None:
     return None
 
 
-def describe(target: Target) -> Device:
+def describe(device_id: DeviceId) -> Device:
     name, memory, processors, capability, uuid = library().describe_device(
-        target.backend, target.first
+        device_id.backend, device_id.first
     )
-    is_gpu = target.backend == "cuda"
+    is_gpu = device_id.backend == "cuda"
     return Device(
-        id=str(target),
+        id=str(device_id),
         name=name,
         memory_bytes=memory,
         processors=processors,
@@ -69,20 +69,22 @@ def describe(target: Target) -> Device:
 def devices() -> list[Device]:
     """The visible GPUs, then the CPU. Creates no CUDA context."""
     count = 0 if why_no_gpu() else library().device_count("cuda")
-    return [describe(Target("cuda", index)) for index in range(count)] + [describe(Target("cpu"))]
+    return [describe(DeviceId("cuda", index)) for index in range(count)] + [
+        describe(DeviceId("cpu"))
+    ]
 
 
-def resolve(device: str, *, warn: bool = False) -> Target:
+def resolve(device: str, *, warn: bool = False) -> DeviceId:
     """With `warn`, the first "auto" that finds no GPU warns the caller's caller."""
     if not (isinstance(device, str) and re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,9})?", device)):
         raise ArgumentError(f'device is {device!r}; give "auto", "cpu", "cuda" or "cuda:<index>"')
     if device == "cpu" or (device == "auto" and library().default_backend() == "cpu"):
-        return Target("cpu")
+        return DeviceId("cpu")
     if device == "auto" and (reason := why_no_gpu()):
         if warn and _warned.acquire(blocking=False):
             warnings.warn(f"taking the CPU; {reason}", NoGpuWarning, stacklevel=3)
-        return Target("cpu")
+        return DeviceId("cpu")
     count, index = library().device_count("cuda"), int(device.partition(":")[2] or ALL_GPUS)
     if index >= count:
         raise NoDeviceError(f"there is no {device}: the last visible GPU is cuda:{count - 1}")
-    return Target("cuda", index)
+    return DeviceId("cuda", index)

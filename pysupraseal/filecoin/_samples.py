@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pysupraseal._circuit.keygen import write_params
 from pysupraseal._core.params import Progress
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.files import write_folder
 from pysupraseal.errors import WriteError
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
@@ -49,7 +49,9 @@ def sparse_sample(files: Parameters) -> Sample:
     return Sample(files.kind, SAMPLES[files.kind].registered_proof + index, sectors, False)
 
 
-def make_parameters(files: Parameters, target: Target, progress: Progress | None) -> list[Path]:
+def make_parameters(
+    files: Parameters, device_id: DeviceId, progress: Progress | None
+) -> list[Path]:
     """Returns the files that it made: none if both are there."""
     paths = [files.params_path, files.vk_path]
     present = list(filter(os.path.lexists, paths))
@@ -60,7 +62,7 @@ def make_parameters(files: Parameters, target: Target, progress: Progress | None
             f"{present[0]} is there without its partner: remove it, or use a new folder"
         )
     with _drafts(files.folder) as drafts:
-        write_params(files.circuit(), drafts / files.params_path.name, target, progress)
+        write_params(files.circuit(), drafts / files.params_path.name, device_id, progress)
         return _publish(drafts, files.folder)
 
 

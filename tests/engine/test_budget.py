@@ -12,7 +12,7 @@ from pysupraseal._engine.needs import needs_of
 from pysupraseal._engine.task import aux_bytes
 from pysupraseal._synthetic import Circuit, Shape, Witness
 from pysupraseal._system import host
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 from support.apart import run_apart
 from support.engine import PATIENCE, filling, proves
 from support.memory import peak_resident_bytes, resident_bytes
@@ -24,7 +24,7 @@ BUFFERS = 4 * 4096  # of one partition of the tiny circuit
 
 
 def open_bytes(path):
-    return needs_of(Params(path), [Target("cpu")], None).host_bytes
+    return needs_of(Params(path), [DeviceId("cpu")], None).host_bytes
 
 
 def budget_leaving(room):

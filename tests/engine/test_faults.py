@@ -78,7 +78,7 @@ def test_a_device_that_keeps_failing_is_taken_out(
 ):
     (path, (witness, *_)), engine = tiny, make_engine(["cpu"] * 2)
     broken = raising(DeviceError("fell off the bus")) if fault == "error" else lambda: unsatisfied
-    intercept_starts(monkeypatch, engine, lambda lane, _: broken() if lane == 0 else None)
+    intercept_starts(monkeypatch, engine, lambda device, _: broken() if device == 0 else None)
     for _ in range(5):
         assert proves(engine.submit(path, [filling(witness)]), path, witness)
     stats = engine.stats()
@@ -106,7 +106,7 @@ def test_a_full_card_is_not_a_broken_one(make_engine, tiny, monkeypatch):
 def test_work_moves_off_a_device_that_stops_answering(make_engine, tiny, gate, monkeypatch):
     (path, witnesses), engine, timers = tiny, make_engine(["cpu"] * 2, device_timeout=7), []
     monkeypatch.setattr(threading, "Timer", lambda _, *call: ManualTimer(timers, *call))
-    intercept_starts(monkeypatch, engine, lambda lane, _: gate() if lane == 0 else None)
+    intercept_starts(monkeypatch, engine, lambda device, _: gate() if device == 0 else None)
     job = engine.submit(path, map(filling, witnesses))
     eventually(lambda: job.progress == (10, 12))
     for timer in list(timers):

@@ -61,7 +61,7 @@ def test_a_job_can_be_awaited_and_cancelled_from_asyncio(make_engine, tiny, gate
 
 def test_cancelling_drops_every_stage_and_frees_the_memory(make_engine, tiny, gate, monkeypatch):
     (path, witnesses), engine = tiny, make_engine(workers_per_device=1, producers=2)
-    intercept_starts(monkeypatch, engine, lambda lane, assignment: gate())
+    intercept_starts(monkeypatch, engine, lambda device, assignment: gate())
     told = []
 
     def slow(buffers):

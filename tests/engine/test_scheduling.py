@@ -74,7 +74,7 @@ def test_producers_run_together_up_to_their_number(make_engine, tiny):
 
 def test_devices_work_at_the_same_time(make_engine, tiny, gate, monkeypatch):
     (path, witnesses), engine = tiny, make_engine(["cpu"] * 3)
-    intercept_starts(monkeypatch, engine, lambda lane, _: gate(lane))
+    intercept_starts(monkeypatch, engine, lambda device, _: gate(device))
     job = engine.submit(path, [witness.assignment for witness in witnesses])
     eventually(lambda: sorted(gate.arrivals) == [0, 0, 1, 1, 2, 2])
     gate.open()
@@ -86,7 +86,7 @@ def test_a_partition_goes_where_its_bases_are(
     make_engine, tiny, params_path, witness, monkeypatch, gate
 ):
     (path, (small, *_)), engine = tiny, make_engine(["cpu"] * 2)
-    intercept_starts(monkeypatch, engine, lambda lane, _: gate(lane))
+    intercept_starts(monkeypatch, engine, lambda device, _: gate(device))
     jobs = [engine.submit(path, [small.assignment])]
     eventually(lambda: gate.arrivals == [0])
     jobs.append(engine.submit(params_path, [witness.assignment]))

@@ -34,9 +34,9 @@ class Held:
         self._make_engine, self._gate, self._monkeypatch = make_engine, gate, monkeypatch
         self.calls, self.alone, self.hook = [], [], lambda batch: batch
 
-    def submit(self, params, partitions, lanes=1, limit=None, **options):
+    def submit(self, params, partitions, devices=1, limit=None, **options):
         self.engine = engine = self._make_engine(
-            ["cpu"] * lanes, workers_per_device=1, vram_limit=limit or least_for(8)
+            ["cpu"] * devices, workers_per_device=1, vram_limit=limit or least_for(8)
         )
         real = ProverView.start_each
 
@@ -46,13 +46,13 @@ class Held:
 
         self._monkeypatch.setattr(ProverView, "start_each", start_each)
         intercept_starts(self._monkeypatch, engine, lambda _, each: self._gate(each))
-        for _ in range(lanes):
+        for _ in range(devices):
             engine.submit(params, partitions[:1], **options)
-        eventually(lambda: len(self._gate.arrivals) == lanes)
+        eventually(lambda: len(self._gate.arrivals) == devices)
         self.alone = self._gate.arrivals
         self.alone.clear()
         self.job = engine.submit(params, partitions, **options)
-        ready = min(len(partitions), 10 * lanes) if limit != 1 << 30 else lanes
+        ready = min(len(partitions), 10 * devices) if limit != 1 << 30 else devices
         eventually(lambda: engine.stats().queues["ready"] == ready)
         self._gate.open()
         return self.job
@@ -80,7 +80,7 @@ def test_with_nothing_to_share_they_go_one_by_one(held, tiny):
 
 
 def test_another_device_is_left_its_share(held, tiny):
-    assert proves(held.submit(tiny[0], assignments(tiny, 8), lanes=2), tiny[0], *tiny[1][:8])
+    assert proves(held.submit(tiny[0], assignments(tiny, 8), devices=2), tiny[0], *tiny[1][:8])
     assert max(held.calls) == 4  # the two devices' threads note their calls in either order
 
 

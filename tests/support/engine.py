@@ -43,11 +43,11 @@ class Gate:
 
 
 def intercept_starts(monkeypatch, engine, hook):
-    """`hook(lane_number, assignment)` may raise, block, or return another assignment to prove."""
-    real_start, lanes = Prover.start, engine._scheduler.lanes
+    """`hook(device_number, assignment)` may raise, block, or return another assignment to prove."""
+    real_start, devices = Prover.start, engine._scheduler.devices
 
     def start(prover, assignment, *, mutex):
-        (number,) = (lane.number for lane in lanes if lane.mutex is mutex)
+        (number,) = (device.number for device in devices if device.mutex is mutex)
         return real_start(prover, hook(number, assignment) or assignment, mutex=mutex)
 
     monkeypatch.setattr(Prover, "start", start)

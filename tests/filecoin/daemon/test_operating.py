@@ -89,7 +89,7 @@ def test_health_follows_the_devices_and_reflection_has_the_schema(start):
         return health_pb2_grpc.HealthStub(caller.channel).Check(health_pb2.HealthCheckRequest())
 
     assert health().status == health_pb2.HealthCheckResponse.SERVING
-    daemon.service.proving.engine._scheduler.lanes[0].out_because = "a test"
+    daemon.service.proving.engine._scheduler.devices[0].out_because = "a test"
     eventually(lambda: health().status == health_pb2.HealthCheckResponse.NOT_SERVING)
     question = reflection_pb2.ServerReflectionRequest(
         file_containing_symbol="cuzk.v1.ProvingEngine"

@@ -15,7 +15,7 @@ from pysupraseal import Assignment, ParamsError, Prover, to_scalars
 from pysupraseal._core.params_check import check_points
 from pysupraseal._core.points import _swap_halves, to_file
 from pysupraseal._core.verifier import KEY_POINTS
-from pysupraseal._system.devices import Target
+from pysupraseal._system.devices import DeviceId
 
 _COUNTS = len(made_up_params.SECTION_GROUPS)
 
@@ -51,7 +51,7 @@ def _passes(check):
 
 
 def _check(params):
-    check_points(params, Target("cpu"), subgroups=False, hashed=False, progress=lambda *_: None)
+    check_points(params, DeviceId("cpu"), subgroups=False, hashed=False, progress=lambda *_: None)
 
 
 def _are_on_their_curves(data):
