@@ -5,7 +5,6 @@ README.md, beside it, gives the layout.
 
 import os
 import struct
-import zlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32  # seven times as fast as zlib's
 
 from pysupraseal._circuit.blocks import Block, Matrix, id_type
 from pysupraseal._circuit.reader import Reader
@@ -111,7 +111,7 @@ class Writer:
         counts = len(self), variables.input_count, variables.aux_count, variables.kept.bits
         fields = _FIELDS.pack(*_Header(MAGIC, _VERSION, checksum, self._starts[-1], *counts))
         self._file.seek(0)
-        self._file.write(fields + _CHECKSUM.pack(zlib.crc32(fields)))
+        self._file.write(fields + _CHECKSUM.pack(crc32(fields)))
 
     def _write_block(self, start: int, block: Block) -> _Entry:
         checksum = self._write(start, block.arrays)
@@ -123,7 +123,7 @@ class Writer:
         for array in arrays:
             for piece in (array.reshape(-1).data, bytes(-array.nbytes % _ALIGNMENT)):
                 self._file.write(piece)
-                checksum = zlib.crc32(piece, checksum)
+                checksum = crc32(piece, checksum)
         return checksum
 
 
@@ -134,7 +134,7 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
     reader.require(end, "the blocks or their index")
     reader.require_end(end)
     raw = reader.mapped()
-    if zlib.crc32(raw[header.index_offset :].data) != header.index_checksum:
+    if crc32(raw[header.index_offset :].data) != header.index_checksum:
         raise _damage("the index")
     table, *bitmaps = _views(raw[header.index_offset :], header.index_layout())
     variables = Variables(*map(Density.from_words, bitmaps, header.bitmap_bits()))
@@ -155,7 +155,7 @@ def _read_header(reader: Reader) -> _Header:
     header = _Header(*_FIELDS.unpack_from(raw))
     if header.version != _VERSION:
         raise CircuitError(f"it has version {header.version}, and {_VERSION} is the one supported")
-    if raw[_FIELDS.size :] != _CHECKSUM.pack(zlib.crc32(raw[: _FIELDS.size])):
+    if raw[_FIELDS.size :] != _CHECKSUM.pack(crc32(raw[: _FIELDS.size])):
         raise _damage("the header")
     return header
 
@@ -165,7 +165,7 @@ def _check_blocks(
 ) -> None:
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
-        for index, checksum in enumerate(pool.map(zlib.crc32, (piece.data for piece in pieces))):
+        for index, checksum in enumerate(pool.map(crc32, (piece.data for piece in pieces))):
             if checksum != entries[index].checksum:
                 raise _damage(f"block {index}")
             reader.advance(len(pieces[index]))
