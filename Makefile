@@ -10,6 +10,8 @@
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
 # make test-peers circom's circuits, snarkjs's verifier and bellperson's setup; needs node and Rust
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
+# make test-proofs-api    both PoSts through the stand-in for filecoin-proofs-api and the daemon
+# make test-proofs-api-sealing    PoRep and SnapDeals in the same way
 # make test-filecoin      both PoSts from vanilla proofs, through pysupraseal.filecoin
 # make test-filecoin-all  PoRep and SnapDeals too
 # make test-filecoin-full-size    witnesses of 32 and 64 GiB against their circuits and verifiers
@@ -53,7 +55,7 @@ include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin rust-programs \
-  ffi lint format clean
+  test-proofs-api test-proofs-api-sealing ffi lint format clean
 
 venv: $(INSTALLED)
 
@@ -103,6 +105,12 @@ bench-filecoin: FILECOIN_TESTS := tests/benchmarks/filecoin -s
 test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin: rust-programs venv
 	PATH="$(RUST_PROGRAMS):$$PATH" PYSUPRASEAL_FILECOIN=$(abspath $(BUILD))/pysupraseal-filecoin \
 	  $(BUILT) $(BIN)/python -m pytest $(FILECOIN_TESTS) $(PYTEST_FLAGS)
+
+test-proofs-api: CHECKS := posts
+test-proofs-api-sealing: CHECKS := sealing
+test-proofs-api test-proofs-api-sealing: rust-programs venv
+	PYSUPRASEAL_FILECOIN=$(abspath $(BUILD))/pysupraseal-filecoin \
+	  $(BUILT) $(RUST_PROGRAMS)/through-daemon $(BIN)/python $(CHECKS)
 
 test-seal bench-cpu: lib
 	$(RUST) $@
