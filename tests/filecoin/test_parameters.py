@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from py_arkworks_bls12381 import G1Point, G2Point
 
 from pysupraseal import ArgumentError, Engine, ParamsError
 from pysupraseal._core.params import file_digest
@@ -71,3 +72,25 @@ def test_verifying_follows_the_key_file(folder, best_device, tmp_path):
     key.unlink()
     with pytest.raises(ParamsError, match=r"\.vk is missing"):
         request.verify(proof)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda key: key[:500], "cut short"),
+        (lambda key: key[:-1], "cut short"),
+        (lambda key: key[:864] + b"\xff" * 4 + key[868:], "cut short"),
+        (lambda key: key[:864] + (3).to_bytes(4, "big") + key[868:], "for 3 inputs, .* has 23"),
+        (lambda key: key[:-1] + bytes([key[-1] ^ 1]), "not on the curve"),
+    ],
+    ids=range(5),
+)
+def test_a_damaged_key_is_named(damage, cause, folder, tmp_path):
+    request = request_for("window-post", tmp_path)
+    key = Parameters("window-post", "2KiB", folder).vk_path.read_bytes()
+    request.parameters.vk_path.write_bytes(damage(key))
+    proof = b"".join(group().to_compressed_bytes() for group in (G1Point, G2Point, G1Point))
+    with pytest.raises(ParamsError, match=f"cannot verify with .*{cause}"):
+        request.verify(proof)
+    request.parameters.vk_path.write_bytes(key)
+    assert not request.verify(proof)
