@@ -506,7 +506,7 @@ def test_gpus_share_their_nodes_engine_and_with_none_left_jobs_fail(
     nodes.give(own_params, "emulated")
     with Cluster() as on_gpus:
         await_devices(on_gpus, "emulated/cuda:0", "emulated/cuda:1")
-        assert len(nodes.actors("emulated")) == 2  # one for each Cluster
+        eventually(lambda: len(nodes.actors("emulated")) == 2)  # one for each Cluster
         assert [each.stats.memory_budget for each in on_gpus._fleet.nodes] == [7 << 30]
         on_gpus.preload(own_params)
         assert proves(submit(on_gpus, own_params, witnesses), own_params, *witnesses)

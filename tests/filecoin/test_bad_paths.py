@@ -98,6 +98,15 @@ def test_a_porep_of_another_shape_is_named(old, new, cause):
         Request.porep(envelope(text), miner_id=1000)
 
 
+def test_stray_punctuation_is_refused_with_its_cause():
+    text, random = json.dumps(output_of(sparse("porep", "2KiB"))), Random(0)
+    for _ in range(100):
+        at, stray = random.randrange(len(text)), random.choice('{}"')
+        for damaged in (text[:at], text[:at] + stray + text[at:]):
+            with pytest.raises(RequestError, match="output is malformed"):
+                Request.porep(envelope(damaged), miner_id=1000)
+
+
 def test_braces_within_strings_are_text():
     output = {"note": {"text": '{{"\\', "more": {"deep": "}"}}} | output_of(sparse("porep", "2KiB"))
     assert Request.porep(envelope(output), miner_id=1000).partition_count == 1

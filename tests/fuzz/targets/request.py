@@ -1,10 +1,10 @@
-"""A Filecoin request as a file, and the envelope of a commit-phase-1 output in it."""
+"""A Filecoin request as a file, as far as Python reads it."""
 
 import json
 from base64 import b64encode
 
 from pysupraseal.filecoin._messages import parse_message
-from pysupraseal.filecoin._payloads import RequestError, as_vanilla_proofs, open_envelope
+from pysupraseal.filecoin._payloads import RequestError, as_commit_phase1, as_vanilla_proofs
 
 _ENVELOPE = b'{"SectorNum": 7, "Phase1Out": "e30="}'
 
@@ -21,7 +21,7 @@ def accepts(data):
     try:
         message = parse_message(data)
         as_vanilla_proofs(message.get("vanilla_proofs", []))
-        open_envelope(message.get("vanilla_proof", _ENVELOPE))
+        as_commit_phase1(message.get("vanilla_proof", _ENVELOPE))
     except RequestError:
         return False
     return True
