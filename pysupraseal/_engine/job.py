@@ -3,11 +3,13 @@
 import asyncio
 import threading
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from enum import IntEnum
+from functools import partial
 from typing import Any, TypeAlias
 
 from pysupraseal._circuit.circuit import Circuit
@@ -15,6 +17,7 @@ from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.layout import Limbs
 from pysupraseal._core.proof import Proof, Timings
+from pysupraseal._engine.raised import for_a_coroutine, for_a_future
 from pysupraseal._system.fork import HomeCondition
 from pysupraseal.errors import ArgumentError
 
@@ -47,7 +50,10 @@ class Job(Future[bytes]):
         return f"<Job {self._name!r}: {done} of {total} partitions>"
 
     def __await__(self) -> Generator[Any, None, bytes]:
-        return asyncio.wrap_future(self).__await__()
+        relay: Future[bytes] = Future()
+        relay.add_done_callback(partial(_cancel_with, weakref.ref(self)))
+        self.add_done_callback(partial(_pass_on, relay))
+        return asyncio.wrap_future(relay).__await__()
 
     @property
     def name(self) -> str:
@@ -88,7 +94,7 @@ class Job(Future[bytes]):
 
     def _fail(self, error: BaseException) -> None:
         with suppress(InvalidStateError):
-            self.set_exception(error)
+            self.set_exception(for_a_future(error))
 
 
 class Ledger:
@@ -118,6 +124,21 @@ class Ledger:
             self._job._finish_if_complete()
         else:
             self._job._fail(error)
+
+
+def _cancel_with(job: weakref.ref[Job], relay: Future[bytes]) -> None:
+    if relay.cancelled() and (awaited := job()):
+        awaited.cancel()
+
+
+def _pass_on(relay: Future[bytes], job: Future[bytes]) -> None:
+    with suppress(InvalidStateError):  # the waiter has left
+        if job.cancelled():
+            relay.cancel()
+        elif (error := job.exception()) is None:
+            relay.set_result(job.result())
+        else:
+            relay.set_exception(for_a_coroutine(error))
 
 
 def _wake_waiters_if_cancelled(job: Future[bytes]) -> None:

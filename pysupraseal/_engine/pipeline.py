@@ -2,7 +2,6 @@
 
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
+from pysupraseal._engine.raised import add_note, forget_locals
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
 from pysupraseal._engine.stages import Stage
@@ -43,16 +43,6 @@ from pysupraseal.errors import (
 _DEVICE_FAULTS = (DeviceError, InternalError)
 _LOAD_FAULTS = (*_DEVICE_FAULTS, OutOfMemoryError, ParamsError)
 _WORTH_A_RETRY = (*_DEVICE_FAULTS, OutOfMemoryError, VerificationError)
-
-
-def forget_locals(error: BaseException) -> None:
-    """A job keeps its error, whose frames would keep the partition's buffers out of the pool."""
-    seen, chain = set(), [error]
-    while chain:
-        if id(each := chain.pop()) not in seen:
-            seen.add(id(each))
-            traceback.clear_frames(each.__traceback__)
-            chain += [link for link in (each.__cause__, each.__context__) if link is not None]
 
 
 def _in_background(work: Callable[[], None]) -> bool:
@@ -263,7 +253,7 @@ class Pipeline:
                 f"satisfy the circuit of {task.file.params.path}"
             )
         elif task.source is not None:
-            error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
+            add_note(error, f"In partition {task.index} of job {task.job.name!r}.")
         with self.changing():
             self.scheduler.retire(task)
             # Such a file must not pass for a loaded one, nor give the next preload a stale error.

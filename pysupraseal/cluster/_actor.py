@@ -15,6 +15,7 @@ import pysupraseal
 from pysupraseal import Assignment, Buffers, Circuit, Engine, EngineStats, Priority, Proof, Witness
 from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
 from pysupraseal._engine.job import Ledger, as_made
+from pysupraseal._engine.raised import add_note
 from pysupraseal._system.file_version import Fingerprint, Version, fingerprint_of
 from pysupraseal._system.threads import Abandoned, in_thread
 from pysupraseal.errors import Error, InternalError, LibraryError, ParamsError
@@ -182,7 +183,7 @@ async def _fetch(stored: "ray.ObjectRef[Any]") -> Any:
 def _for_the_caller(error: BaseException) -> Error:
     vars(error).pop("__notes__", None)  # to this engine, every partition is a job's first
     if not isinstance(error, Error):
-        error.add_note("".join(["On its node:\n", *traceback.format_tb(error.__traceback__)]))
+        add_note(error, "".join(["On its node:\n", *traceback.format_tb(error.__traceback__)]))
     try:
         cloudpickle.loads(cloudpickle.dumps(error))  # type: ignore[no-untyped-call]
     except Exception:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pysupraseal._core.verifier import invalid_partitions
 from pysupraseal._engine.executor import MOST_PARTITIONS
-from pysupraseal._engine.pipeline import forget_locals
+from pysupraseal._engine.raised import add_note, forget_locals
 from pysupraseal._engine.stages import Stage
 from pysupraseal.cluster._actor import CallableError, Proved
 from pysupraseal.cluster._background import on_own_thread, spawn
@@ -162,7 +162,7 @@ class Router:
                     self.retries += 1
         except Exception as error:
             where, name = f", on {node.name}" if node else "", route.job.name
-            _unwrapped(error).add_note(f"In partition {task.index} of job {name!r}{where}.")
+            add_note(_unwrapped(error), f"In partition {task.index} of job {name!r}{where}.")
             raise
         _count_wrong_proofs(node, setbacks)
         if proved.statement is not None:
