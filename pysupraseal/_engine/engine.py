@@ -16,6 +16,7 @@ from pysupraseal._core.pool import PinnedPool
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.devices import EngineDevice, make_devices
 from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count, require_count
+from pysupraseal._engine.job import Priority
 from pysupraseal._engine.needs import needs_of
 from pysupraseal._engine.open_params import ParamsFile
 from pysupraseal._engine.pipeline import Pipeline
@@ -89,7 +90,8 @@ class Engine(Executor):
         pool_idle_bytes = pipeline.pool.idle_bytes
         with pipeline.changed:
             self._count_ended()
-            tasks = itertools.chain(scheduler.waiting, scheduler.admitted)
+            waiting = (task for task in scheduler.waiting if not task.job.done())
+            tasks = itertools.chain(waiting, scheduler.admitted)
             stages = Counter(task.stage for task in tasks if task.source is not None)
             return EngineStats(
                 uptime_seconds=time.monotonic() - self._recorder.origin,
@@ -160,7 +162,7 @@ class Engine(Executor):
 
     def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
         job, budget = tasks[0].job, self._scheduler.budget
-        job.add_done_callback(self._job_ended)
+        job.add_done_callback(partial(self._job_ended, job.priority, tasks[0].serial))
         with self._pipeline.changing():
             self._require_open("engine")
             for task in tasks:
@@ -172,10 +174,10 @@ class Engine(Executor):
             for task in tasks:
                 self._scheduler.add(task)
 
-    def _job_ended(self, _: Future[bytes]) -> None:
-        """The change lets the scheduler drop what is left of the job."""
+    def _job_ended(self, priority: Priority, serial: int, job: Future[bytes]) -> None:
         with self._pipeline.changing():
-            self._count_ended()
+            self._scheduler.waiting.remove_job(priority, serial)
+            self._count(job)
 
 
 def _vram_limit(given: int | str | None) -> int | None:

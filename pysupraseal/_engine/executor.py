@@ -7,7 +7,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -158,13 +158,19 @@ class Executor(ABC):
     def _count_ended(self) -> None:
         """A job's waiters wake before its callbacks run, so `stats` cannot rely on those alone."""
         for job in [job for job in self._jobs if job.done()]:
-            self._jobs.remove(job)
-            if job.progress[1] == 0:  # a preload
-                continue
-            if job.cancelled():
-                self._endings["cancelled"] += 1
-            else:
-                self._endings["completed" if job.exception() is None else "failed"] += 1
+            self._count(job)
+
+    def _count(self, job: Future[bytes]) -> None:
+        """For a job that has ended. It counts only once."""
+        if not (isinstance(job, Job) and job in self._jobs):
+            return
+        self._jobs.remove(job)
+        if job.progress[1] == 0:  # a preload
+            return
+        if job.cancelled():
+            self._endings["cancelled"] += 1
+        else:
+            self._endings["completed" if job.exception() is None else "failed"] += 1
 
 
 def device_facts(executor: Executor) -> dict[str, DeviceFacts]:

@@ -1,6 +1,5 @@
 """Decides what happens next. It has no threads and no lock: its owner calls it one at a time."""
 
-import bisect
 import math
 import time
 from collections.abc import Callable
@@ -12,9 +11,9 @@ from pysupraseal._engine.devices import EngineDevice, ranked
 from pysupraseal._engine.job import Job, Priority
 from pysupraseal._engine.stages import Stage
 from pysupraseal._engine.task import Task
+from pysupraseal._engine.waiting import ORDER, Waiting
 from pysupraseal.errors import DeviceError, Error
 
-_ORDER = attrgetter("order")
 # A job of higher priority waits for them all, unless it is critical.
 MOST_TOGETHER = 10
 
@@ -40,7 +39,7 @@ class Scheduler:
         on_move: Callable[[Task, Stage | None, float], None],
     ) -> None:
         self.devices, self.budget = devices, budget
-        self.waiting: list[Task] = []  # not yet admitted, in order
+        self.waiting = Waiting()
         self.admitted: set[Task] = set()
         self._producers, self._on_move = producers, on_move
 
@@ -55,7 +54,7 @@ class Scheduler:
         return tuple(dict.fromkeys(task.job.name for task in started if task.device is device))
 
     def add(self, task: Task) -> None:
-        bisect.insort(self.waiting, task, key=_ORDER)
+        self.waiting.add(task)
 
     def move(self, task: Task, stage: Stage | None) -> None:
         if task.stage is Stage.START and task.device:
@@ -94,16 +93,14 @@ class Scheduler:
             level for level in Priority if any(device.serves(level) for device in self.devices)
         }
 
-        def is_wanted(task: Task) -> bool:
+        for task in self._ready():
             if task.priority not in served:
                 moves.fail[task.job] = self._no_device()
-                return False
-            return not task.job.done()
-
-        for task in self._ready():
-            if not is_wanted(task):
+            if task.priority not in served or task.job.done():
                 self.retire(task)
-        self.waiting = list(filter(is_wanted, self.waiting))
+        for priority in set(Priority) - served:
+            for task in self.waiting.take_all(priority):
+                moves.fail[task.job] = self._no_device()
 
     def _no_device(self) -> DeviceError:
         out = (
@@ -112,7 +109,7 @@ class Scheduler:
         return DeviceError(f"every device for this job was taken out ({'; '.join(out)})")
 
     def _ready(self) -> list[Task]:
-        return sorted((task for task in self.admitted if task.stage is Stage.READY), key=_ORDER)
+        return sorted((task for task in self.admitted if task.stage is Stage.READY), key=ORDER)
 
     def _devices_for(self, task: Task) -> list[EngineDevice]:
         return ranked(self.devices, task.priority, task.file, task.earlier and task.earlier.device)
@@ -141,32 +138,37 @@ class Scheduler:
 
     def _admit(self, moves: Moves) -> None:
         """In order: nothing passes a task that waits for memory, so a large one cannot starve."""
-        taken, short_of_producers = set(), set()
-        for task in self.waiting:
-            if callable(task.source) and task.priority in short_of_producers:
-                continue
-            if task.source is not None and self._has_backlog(task):
-                break
-            if callable(task.source) and not self._has_producer(task.priority):
-                short_of_producers.add(task.priority)
-                continue
-            if not self.budget.admit(task):
-                if not self.is_busy:
-                    error = self.budget.refusal(task)
-                    if self.admitted:
-                        error.add_note("A device that stopped answering still holds part of it.")
-                    moves.fail[task.job] = error
-                break
-            taken.add(task)
-            self.admitted.add(task)
-            task.job._began_at = task.job._began_at or time.monotonic()
-            if callable(task.source):
-                self.move(task, Stage.PRODUCE)
-            device = self._devices_for(task)[0]
-            device.last_params = device.last_params or task.file
-            moves.prepare.append((task, device))
-        if taken:
-            self.waiting = [task for task in self.waiting if task not in taken]
+        for priority in sorted(Priority, reverse=True):
+            with_callables = True
+            while task := self.waiting.first(priority, with_callables=with_callables):
+                if task.job.done():
+                    self.waiting.remove(task)
+                elif task.source is not None and self._has_backlog(task):
+                    return
+                elif callable(task.source) and not self._has_producer(priority):
+                    with_callables = False
+                elif self.budget.admit(task):
+                    self._begin(task, moves)
+                else:
+                    if not self.is_busy:
+                        moves.fail[task.job] = self._no_room(task)
+                    return
+
+    def _no_room(self, task: Task) -> Error:
+        error = self.budget.refusal(task)
+        if self.admitted:
+            error.add_note("A device that stopped answering still holds part of it.")
+        return error
+
+    def _begin(self, task: Task, moves: Moves) -> None:
+        self.waiting.remove(task)
+        self.admitted.add(task)
+        task.job._began_at = task.job._began_at or time.monotonic()
+        if callable(task.source):
+            self.move(task, Stage.PRODUCE)
+        device = self._devices_for(task)[0]
+        device.last_params = device.last_params or task.file
+        moves.prepare.append((task, device))
 
     def _has_backlog(self, task: Task) -> bool:
         """Whether every worker already has its next partitions. More would only take memory."""

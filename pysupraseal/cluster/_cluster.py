@@ -172,7 +172,7 @@ class Cluster(Executor):
 
     def _job_ended(self, job: Future[bytes]) -> None:
         with self._lock:
-            self._count_ended()
+            self._count(job)
             self._under_way.pop(job).cancel()
 
 
