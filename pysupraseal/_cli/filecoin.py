@@ -18,12 +18,13 @@ from pysupraseal._cli.options import (
     vram_bytes,
 )
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
+from pysupraseal._cli.request_file import read_request
 from pysupraseal._system.devices import resolve
 from pysupraseal._system.files import writing
 from pysupraseal.errors import ParamsError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
-from pysupraseal.filecoin._messages import as_request, parse_message, read_payload
+from pysupraseal.filecoin._messages import read_payload
 from pysupraseal.filecoin._request import require_accepted
 from pysupraseal.filecoin._samples import MINER_ID
 
@@ -63,7 +64,7 @@ def c2(
 
 @app.command()
 def prove(
-    file: Annotated[Path, typer.Argument(help="A request as the samples command writes them.")],
+    file: Annotated[Path, typer.Argument(help="A SubmitProofRequest as JSON.")],
     output: OutputOption = None,
     folder: FolderOption = None,
     device: DeviceOption = "auto",
@@ -73,7 +74,7 @@ def prove(
     """Prove a request of any of the four kinds."""
 
     def parse(raw: bytes) -> Request:
-        return as_request(parse_message(raw), folder)
+        return read_request(raw, folder)
 
     _prove(file, parse, output, device, vram_limit, as_json)
 

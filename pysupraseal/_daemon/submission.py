@@ -3,15 +3,16 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from google.protobuf.json_format import ParseDict, ParseError
 from grpc import StatusCode
 
 from pysupraseal._daemon.names import KINDS
 from pysupraseal._daemon.refusal import RefusalError
-from pysupraseal._daemon.schema import Fields, Message
+from pysupraseal._daemon.schema import Fields, Message, message_types
 from pysupraseal._engine import Priority
-from pysupraseal.filecoin import Kind
+from pysupraseal.filecoin import Kind, RequestError
 from pysupraseal.filecoin._messages import PROOF_KINDS, build_request
 from pysupraseal.filecoin._request import UnhashedRequest, default_priority
 from pysupraseal.filecoin._worker import Cancelled
@@ -29,25 +30,38 @@ class Submission:
 
     @classmethod
     def of(cls, message: Message) -> Self:
-        if message.proof_kind not in KINDS:
-            raise _invalid(f"proof_kind is {message.proof_kind}; give one from 1 to {len(KINDS)}")
+        fields = _fields_of(message)
         if not 0 <= message.priority <= max(Priority):
             raise _invalid(f"priority is {message.priority}; give one from 0 to {max(Priority):d}")
         if len(request_id := message.request_id) > MOST_ID_CHARACTERS:
             raise _invalid(f"request_id is over the limit of {MOST_ID_CHARACTERS} characters")
         kind = KINDS[message.proof_kind]
         priority = _priority(kind, message.priority)
-        fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
-        del fields["request_id"], fields["priority"]
-        fields["proof_kind"] = PROOF_KINDS[kind]
-        fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
-        fields["vanilla_proofs"] = list(message.vanilla_proofs)
         return cls(request_id, kind, priority, _digest(fields) if request_id else b"", fields)
 
     def check(self, folder: Path, cancelled: Cancelled) -> UnhashedRequest:
         """Works once: it lets go of the payload, of which the Request has its own form."""
         fields, self._fields = self._fields, {}
         return build_request(UnhashedRequest, fields, folder, cancelled)
+
+
+def fields_from_json(document: dict[str, Any]) -> Fields:
+    """What `build_request` takes, from protobuf's JSON form of the message."""
+    try:
+        return _fields_of(ParseDict(document, message_types("SubmitProof")[0]()))
+    except (ParseError, RefusalError) as error:
+        raise RequestError(f"it is no SubmitProofRequest: {error!s:.300}") from None
+
+
+def _fields_of(message: Message) -> Fields:
+    if message.proof_kind not in KINDS:
+        raise _invalid(f"proof_kind is {message.proof_kind}; give one from 1 to {len(KINDS)}")
+    fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+    del fields["request_id"], fields["priority"]
+    fields["proof_kind"] = PROOF_KINDS[KINDS[message.proof_kind]]
+    fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
+    fields["vanilla_proofs"] = list(message.vanilla_proofs)
+    return fields
 
 
 def _digest(fields: Fields) -> bytes:

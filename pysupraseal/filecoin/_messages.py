@@ -1,4 +1,4 @@
-"""Requests as files: cuzk's SubmitProofRequest in protobuf's JSON form, with its field names."""
+"""Requests as files: cuzk's SubmitProofRequest as JSON, with its field names and plain numbers."""
 
 import json
 from collections.abc import Mapping
@@ -30,13 +30,21 @@ def read_payload(path: Path) -> bytes:
     return raw
 
 
-def parse_message(raw: bytes) -> dict[str, Any]:
-    """The message's fields, with base64 turned into bytes."""
+def load_json(raw: bytes) -> object:
     try:
-        message = json.loads(raw)
+        return json.loads(raw)
     except (ValueError, RecursionError) as error:
         raise RequestError(f"it is not JSON: {error}") from None
-    if not isinstance(message, dict) or message.get("proof_kind") not in [*PROOF_KINDS.values()]:
+
+
+def parse_message(raw: bytes) -> dict[str, Any]:
+    return plain_fields(load_json(raw))
+
+
+def plain_fields(document: object) -> dict[str, Any]:
+    """The message's fields, with base64 turned into bytes."""
+    message = dict(document) if isinstance(document, dict) else {}
+    if message.get("proof_kind") not in [*PROOF_KINDS.values()]:
         raise RequestError(f"it needs a proof_kind, one of {', '.join(PROOF_KINDS.values())}")
     for name in message.keys() & {"vanilla_proof", "randomness", *COMMITMENTS}:
         message[name] = from_base64(name, message[name])
