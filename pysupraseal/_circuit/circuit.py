@@ -10,6 +10,7 @@ from pysupraseal._circuit.assembly import Source, assemble
 from pysupraseal._circuit.blocks import Block
 from pysupraseal._circuit.counts import as_count
 from pysupraseal._circuit.csr import csr_blocks
+from pysupraseal._circuit.mapped_file import MappedFile
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.reader import Reader, opened
 from pysupraseal._circuit.rows import Row, row_blocks
@@ -32,6 +33,7 @@ class Circuit:
     _blocks: tuple[Block, ...]
     _lock: threading.Lock
     _cached_owner: CircuitOwner | None
+    _file: MappedFile | None = None
 
     def __init__(self) -> None:
         raise TypeError("a Circuit comes from Circuit.load, from_rows or from_csr")
@@ -41,7 +43,7 @@ class Circuit:
         """Reads circom's .r1cs or cuzk's PCE file into memory, or maps a file that `save` wrote."""
         with opened(path, CircuitError, progress) as reader:
             if reader.begins_with(compact.MAGIC):
-                return cls._of(*compact.read_compact(reader))
+                return cls._mapping(path, reader)
             return cls._from_source(_foreign_source(reader))
 
     @classmethod
@@ -49,7 +51,7 @@ class Circuit:
         """As load(source).save(target) and load(target), with one block in memory at a time."""
         with opened(source, CircuitError, progress) as reader:
             if reader.begins_with(compact.MAGIC):
-                cls._of(*compact.read_compact(reader)).save(target)
+                cls._mapping(source, reader).save(target)
             else:
                 write_source(_foreign_source(reader), target)
         return cls.load(target)
@@ -82,6 +84,13 @@ class Circuit:
         return cls._of(assemble(source, blocks), blocks)
 
     @classmethod
+    def _mapping(cls, path: AnyPath, reader: Reader) -> Self:
+        file = MappedFile(path, reader)
+        circuit = cls._of(*compact.read_compact(reader))
+        circuit._file = file
+        return circuit
+
+    @classmethod
     def _of(cls, variables: Variables, blocks: list[Block]) -> Self:
         circuit = cls.__new__(cls)
         circuit._variables, circuit._blocks = variables, tuple(blocks)
@@ -89,6 +98,7 @@ class Circuit:
         return circuit
 
     def __reduce__(self) -> tuple[object, ...]:
+        self._require_intact()
         return self._of, (self._variables, self._blocks)
 
     def __repr__(self) -> str:
@@ -126,20 +136,28 @@ class Circuit:
 
     def save(self, path: AnyPath) -> None:
         """Writes the compact file, which `load` maps. It appears whole or not at all."""
+        self._require_intact()
         with writing(path) as file:
             writer = compact.Writer(file)
             for block in self._blocks:
                 writer.append(block)
             writer.finish(self._variables)
 
+    def _require_intact(self) -> None:
+        """Goes before whatever reads the arrays."""
+        if self._file:
+            self._file.require_intact()
+
     def _fit(self, witness: Witness) -> Packed:
         """The arrays that the library takes for this witness."""
         if not isinstance(witness, Witness):
             raise ArgumentError(f"expected a Witness, not {type(witness).__name__}")
+        self._require_intact()
         return witness._packed.fitted(self._variables)
 
     def _owner(self) -> CircuitOwner:
         """Made at first use, since the library then checks every term."""
+        self._require_intact()
         with self._lock:
             if self._cached_owner is None:
                 self._cached_owner = CircuitOwner(library(), self._variables, self._blocks)
@@ -172,6 +190,10 @@ def as_circuit(circuit: object) -> Circuit:
             f"circuit must be a Circuit, as Circuit.load gives, not {type(circuit).__name__}"
         )
     return circuit
+
+
+def require_intact(circuit: Circuit) -> None:
+    circuit._require_intact()
 
 
 def require_fit(circuit: Circuit, params: Params) -> None:

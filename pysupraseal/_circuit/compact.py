@@ -21,6 +21,7 @@ from pysupraseal._core.layout import SCALAR, Density
 from pysupraseal.errors import CircuitError
 
 MAGIC = b"G16CIRC\n"
+HEADER_BYTES = 64
 
 _VERSION = 1
 _ALIGNMENT = 64
@@ -151,7 +152,7 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
 
 
 def _read_header(reader: Reader) -> _Header:
-    raw = reader.array(0, np.uint8, _ALIGNMENT, "the header").tobytes()
+    raw = reader.array(0, np.uint8, HEADER_BYTES, "the header").tobytes()
     header = _Header(*_FIELDS.unpack_from(raw))
     if header.version != _VERSION:
         raise CircuitError(f"it has version {header.version}, and {_VERSION} is the one supported")

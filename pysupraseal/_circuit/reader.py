@@ -21,11 +21,11 @@ class Reader:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise failure("it must be a regular file, not a pipe or a device")
-        self._descriptor, self._progress, self._done = descriptor, progress, 0
+        self.descriptor, self._progress, self._done = descriptor, progress, 0
         self.size, self.failure = status.st_size, failure
 
     def begins_with(self, magic: bytes) -> bool:
-        return os.pread(self._descriptor, len(magic), 0) == magic
+        return os.pread(self.descriptor, len(magic), 0) == magic
 
     def require(self, end: int, what: str) -> None:
         if end > self.size:
@@ -41,7 +41,7 @@ class Reader:
         raw, done = np.empty(size, np.uint8), 0
         while done < size:
             try:
-                got = os.preadv(self._descriptor, [raw[done:].data], offset + done)
+                got = os.preadv(self.descriptor, [raw[done:].data], offset + done)
             except OSError as error:
                 raise self.failure(f"cannot read {what}: {error.strerror}") from error
             if not got:
@@ -55,7 +55,7 @@ class Reader:
 
     def mapped(self) -> NDArray[np.uint8]:
         """The whole file, read-only. It stays mapped while any view of it lives."""
-        return np.frombuffer(mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ), np.uint8)
+        return np.frombuffer(mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ), np.uint8)
 
     def advance(self, size: int) -> None:
         self._done = min(self._done + size, self.size)

@@ -1,6 +1,7 @@
 """Records a circuit once, and finds the recording afterwards."""
 
 import fcntl
+import logging
 import os
 import shutil
 import threading
@@ -14,7 +15,7 @@ import numpy as np
 
 from pysupraseal._circuit.assembly import Source
 from pysupraseal._circuit.blocks import Block, BlockBuilder, Terms
-from pysupraseal._circuit.circuit import Circuit, write_source
+from pysupraseal._circuit.circuit import Circuit, require_intact, write_source
 from pysupraseal._core.layout import as_scalars
 from pysupraseal._core.params import Progress
 from pysupraseal._system.cache import cache_folder
@@ -26,13 +27,15 @@ from pysupraseal.filecoin._worker import POLL_SECONDS, Cancelled, Worker, progra
 _mapped: WeakValueDictionary[Path, Circuit] = WeakValueDictionary()
 _mapping: dict[Path, threading.Lock] = {}
 
+log = logging.getLogger(__name__)
+
 
 def recorded_circuit(
     kind: Kind, sector_size: int, wanted: Path, progress: Progress | None, cancelled: Cancelled
 ) -> Circuit:
     """Keeps the recording at `wanted`, or in the user's cache if that folder is read-only."""
     with _one_thread(wanted, cancelled):
-        circuit = _mapped.get(wanted) or _load_any(_places(wanted), cancelled)
+        circuit = _still_mapped(wanted) or _load_any(_places(wanted), cancelled)
         if circuit is None:
             path = _writable(_places(wanted))
             with _one_process(path, cancelled):
@@ -41,6 +44,17 @@ def recorded_circuit(
                     circuit = Circuit.load(path)
         _mapped[wanted] = circuit
         return circuit
+
+
+def _still_mapped(wanted: Path) -> Circuit | None:
+    try:
+        if circuit := _mapped.get(wanted):
+            require_intact(circuit)
+    except CircuitError as error:
+        log.warning("%s, so it is loaded or recorded again", error)
+        del _mapped[wanted]
+        return None
+    return circuit
 
 
 def _places(wanted: Path) -> list[Path]:
