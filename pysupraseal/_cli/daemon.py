@@ -13,6 +13,7 @@ import typer
 from pysupraseal._cli.options import JsonOption
 from pysupraseal._cli.output import printable, report
 from pysupraseal._daemon.config import DEFAULT_FILE, parse_cluster, parse_level, read_config
+from pysupraseal._daemon.log_stream import stderr_that_never_waits
 from pysupraseal._system.address import parse_address
 from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import Error, LibraryError
@@ -66,10 +67,11 @@ def serve(
     with _needing_the_extra():
         from pysupraseal._daemon import server
 
-    handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
-    logging.basicConfig(handlers=[handler], level=config.level)
-    server.serve(config)
+    with stderr_that_never_waits():
+        handler = logging.StreamHandler()
+        handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
+        logging.basicConfig(handlers=[handler], level=config.level)
+        server.serve(config)
 
 
 def status(

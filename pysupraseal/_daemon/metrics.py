@@ -11,6 +11,7 @@ from prometheus_client.core import UnknownMetricFamily as Untyped
 from prometheus_client.registry import Collector
 
 from pysupraseal._daemon.jobs import Ending, Jobs
+from pysupraseal._daemon.log_stream import dropped_lines
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
 from pysupraseal._daemon.status import memory_in_use
@@ -44,6 +45,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from self._of_jobs()
         yield from self._of_engine()
+        yield Counter("pysupraseal_log_lines_dropped", "Not taken by stderr.", dropped_lines())
 
     def _ended(self, ending: Ending) -> dict[str, int]:
         return {NAMES[kind].metric: self.jobs.endings[kind, ending] for kind in Kind}

@@ -79,7 +79,7 @@ def in_this_process(config):
 
 
 @contextmanager
-def in_own_process(scratch, folder, device, *flags, await_ready=True, prefix=()):
+def in_own_process(scratch, folder, device, *flags, await_ready=True, prefix=(), stderr=None):
     """Gives the process and a Caller. The same scratch folder means the same socket."""
     config, log, address = scratch / "cuzk.toml", scratch / "log", f"unix://{scratch}/sock"
     config.write_text(f'[srs]\nparam_cache = "{folder}"\n[gpus]\ndevices = ["{device}"]\n')
@@ -87,7 +87,7 @@ def in_own_process(scratch, folder, device, *flags, await_ready=True, prefix=())
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with (
         log.open("w") as sink,
-        subprocess.Popen([*prefix, *command], stderr=sink, env=environment) as process,
+        subprocess.Popen([*prefix, *command], stderr=stderr or sink, env=environment) as process,
         Caller(address) as caller,
     ):
         try:

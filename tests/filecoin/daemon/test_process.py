@@ -1,8 +1,10 @@
 """`pysupraseal serve` under signals, kills and a crowd."""
 
 import fcntl
+import os
 import re
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -104,3 +106,32 @@ def test_sixteen_mixed_clients_get_their_answers_and_memory_stays_flat(
     print("MiB after each turn:", sizes)
     assert min(sizes[-2:]) < max(sizes[:3]) + 64  # a turn sends 264 MiB
     assert "Traceback" not in (scratch / "log").read_text()
+
+
+def test_it_serves_and_stops_while_nobody_reads_its_log(serve, scratch, folder, window):
+    with serve(await_ready=False, stderr=subprocess.PIPE) as (process, _):
+        assert any(b"ready on" in line for line in process.stderr)
+        with Caller(f"unix://{scratch}/sock") as caller:
+            for number in range(300):  # each has two lines, with its id in escapes
+                name = f"{number:3}" + "\U000e0001" * 253
+                junk = window | {"request_id": name, "randomness": b""}
+                assert caller.prove(junk)["status"] == "FAILED"
+            assert as_request(window, folder).verify(caller.prove(window)["proof"])
+            metrics = caller.call("GetMetrics")["prometheus_text"]
+        assert re.search(r"^pysupraseal_log_lines_dropped_total [1-9]", metrics, re.M)
+        process.terminate()
+        assert process.wait(60) == 0
+
+
+def test_a_recording_that_is_cut_short_is_made_again(serve, scratch, folder, window, tmp_path):
+    files = Parameters("window-post", "2KiB", folder)
+    for path in (files.params_path, files.vk_path):
+        (tmp_path / path.name).symlink_to(path)
+    with serve(tmp_path) as (_, caller):
+        caller.call("PreloadSRS", circuit_id="wpost-2k")
+        (recording,) = tmp_path.glob("*.circuit")
+        size = recording.stat().st_size
+        os.truncate(recording, 100)
+        assert as_request(window, folder).verify(caller.prove(window)["proof"])
+        eventually(lambda: f"{recording} was cut short" in (scratch / "log").read_text())
+    assert recording.stat().st_size == size
