@@ -13,12 +13,14 @@ from typing import TypeAlias
 
 from grpc import StatusCode
 
+from pysupraseal._daemon.memory import Holding, Memory
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Course
 from pysupraseal._daemon.refusal import RefusalError, explain
 from pysupraseal._daemon.schema import Fields
 from pysupraseal._daemon.submission import Submission
 from pysupraseal._engine import Priority
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Kind
 
@@ -53,8 +55,8 @@ class Ticket:
 
 
 class Jobs:
-    def __init__(self, prove: Prove, most_per_kind: int) -> None:
-        self._prove, self._most_per_kind = prove, most_per_kind
+    def __init__(self, prove: Prove, most_per_kind: int, memory: Memory) -> None:
+        self._prove, self._most_per_kind, self.memory = prove, most_per_kind, memory
         self._accepted = set(Kind)
         self.live: dict[str, Ticket] = {}  # in order of arrival
         self._kept: dict[str, Ticket] = {}  # in order of ending
@@ -69,11 +71,13 @@ class Jobs:
 
     def submit(self, submission: Submission) -> Ticket:
         self.forget_old()
+        self.memory.note_arrival(submission.size)
         key, kind = (submission.request_id, submission.digest), submission.kind
         if key in self._joinable:
             return self._joinable[key]
-        self._require_room(kind)
+        self._require_room(kind, submission.size)
         ticket = Ticket(self._free_id(submission.request_id), kind, submission.priority, key)
+        ticket.course.payload = Holding(self.memory, kind, submission.size)
         self.live[ticket.id] = ticket
         if submission.request_id:
             self._joinable[key] = ticket
@@ -138,7 +142,7 @@ class Jobs:
             del self._kept[ticket.id]
             self._bar_joining(ticket)
 
-    def _require_room(self, kind: Kind) -> None:
+    def _require_room(self, kind: Kind, size: int) -> None:
         if kind not in self._accepted:
             raise RefusalError(StatusCode.UNAVAILABLE, "the daemon is shutting down")
         if sum(ticket.kind is kind for ticket in self.live.values()) >= self._most_per_kind:
@@ -147,6 +151,15 @@ class Jobs:
                 StatusCode.RESOURCE_EXHAUSTED,
                 f"the queue is full: daemon.max_jobs_per_kind allows {self._most_per_kind} "
                 f"unfinished {NAMES[kind].status} jobs",
+            )
+        if not self.memory.has_room(kind, size):
+            self.refusals[kind] += 1
+            raise RefusalError(
+                StatusCode.RESOURCE_EXHAUSTED,
+                f"the queue is full: {NAMES[kind].status} requests may hold "
+                f"{format_size(self.memory.share)}, a quarter of the memory budget; they hold "
+                f"{format_size(self.memory.payload_bytes[kind])}, and this one has "
+                f"{format_size(size)}",
             )
 
     def _free_id(self, request_id: str) -> str:
@@ -170,6 +183,8 @@ class Jobs:
         seconds = ticket.course.seconds() | {"total": total}
         ticket.result = {"job_id": ticket.id, "status": ending.value, **outcome}
         ticket.result |= {f"{name}_ms": round(1000 * each) for name, each in seconds.items()}
+        if ticket.course.payload:
+            ticket.course.payload.resize(0)
         # Through these, an exception's frames would keep the payload for as long as the result.
         ticket.work, ticket.course = None, Course()
         self._kept[ticket.id] = self.live.pop(ticket.id)

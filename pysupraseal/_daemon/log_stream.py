@@ -78,7 +78,7 @@ def stderr_that_never_waits() -> Iterator[None]:
         return
     stream = LogStream(sys.__stderr__.fileno())
     try:
-        with redirect_stderr(stream):  # type: ignore[type-var]
+        with redirect_stderr(stream):
             yield
     finally:
         stream.wait_until_written(_LAST_LINES_SECONDS)

@@ -14,7 +14,6 @@ from pysupraseal._daemon.jobs import Ending, Jobs
 from pysupraseal._daemon.log_stream import dropped_lines
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
-from pysupraseal._daemon.status import memory_in_use
 from pysupraseal.filecoin import Kind
 
 
@@ -81,5 +80,6 @@ class Metrics(Collector):
         yield _labelled(Gauge, "pysupraseal_device_up", "0 once taken out.", "device", up)
         yield _labelled(Counter, "pysupraseal_kernel_seconds", "In kernels.", "device", kernels)
         yield Counter("pysupraseal_retries", "Partitions proved again.", stats.retries)
-        yield Gauge("pysupraseal_memory_bytes", "Used of the budget.", memory_in_use(stats))
+        used = self.jobs.memory.in_use(stats)
+        yield Gauge("pysupraseal_memory_bytes", "Used of the budget.", used)
         yield Gauge("pysupraseal_memory_budget_bytes", "Of host memory.", stats.memory_budget)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pysupraseal._circuit import Circuit
 from pysupraseal._circuit.circuit import owner_of
+from pysupraseal._daemon.memory import Holding
 from pysupraseal._daemon.names import CIRCUITS
 from pysupraseal._daemon.refusal import explain
 from pysupraseal._daemon.submission import Submission
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 class Course:
     """How far one job has come."""
 
+    payload: Holding | None = None
     checking: bool = False
     files: Parameters | None = None
     in_engine: Job | None = None
@@ -76,6 +78,8 @@ class Proving:
         async with self._checkers[submission.priority]:
             course.checking, course.check_wait_seconds = True, time.monotonic() - arrived
             request = await in_thread(lambda left: submission.check(self._folder, left.done))
+        if course.payload:
+            course.payload.resize(request.held_bytes)
         course.files, checked = request.parameters, time.monotonic()
         await in_thread(partial(self._prepare, course.files, submission.kind is Kind.WINNING_POST))
         course.load_seconds = time.monotonic() - checked

@@ -1,7 +1,6 @@
 """The daemon's life: start, warm up, serve, drain."""
 
 import asyncio
-import ctypes
 import logging
 import os
 import signal
@@ -18,6 +17,7 @@ from pysupraseal._daemon.config import Config
 from pysupraseal._daemon.engines import make_engine
 from pysupraseal._daemon.jobs import Jobs
 from pysupraseal._daemon.listening import bind, warn_of_exposure
+from pysupraseal._daemon.memory import Memory, return_large_blocks_when_freed
 from pysupraseal._daemon.metrics import Metrics
 from pysupraseal._daemon.proving import Proving
 from pysupraseal._daemon.schema import POOL, SERVICE, SIZE_LIMITS
@@ -32,6 +32,7 @@ from pysupraseal.filecoin._parameters import parameter_folder
 _CUZK_FOLDER = Path("/data/zk/params")
 _REPLY_SECONDS = 5  # for the last replies to leave
 _WATCH_SECONDS = 0.25
+_TEND_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -44,15 +45,8 @@ class Running(NamedTuple):
 
 def serve(config: Config) -> None:
     """Returns after a signal to stop, once the jobs have ended."""
-    _return_large_blocks_when_freed()
+    return_large_blocks_when_freed()
     asyncio.run(_serve(config))
-
-
-def _return_large_blocks_when_freed() -> None:
-    """glibc would otherwise raise its threshold to a payload's size, and keep freed payloads."""
-    m_mmap_threshold, default_bytes = -3, 128 << 10
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(m_mmap_threshold, default_bytes)
 
 
 async def _serve(config: Config) -> None:
@@ -99,7 +93,7 @@ async def running(config: Config) -> AsyncIterator[Running]:
         engine = make_engine(config, producers)
         stack.callback(engine.close, cancel=True)
         proving = Proving(engine, _folder(config), producers)
-        jobs = Jobs(proving.prove, config.max_jobs_per_kind)
+        jobs = Jobs(proving.prove, config.max_jobs_per_kind, Memory(engine))
         status = Status(proving, jobs, config.eviction_min_idle)
         metrics = Metrics(proving, jobs, config.gpu_workers_per_device)
         service, pages = Service(proving, jobs, status, metrics), None
@@ -114,6 +108,7 @@ async def running(config: Config) -> AsyncIterator[Running]:
             log.info("/status and /metrics are at http://%s", pages)
         await proving.warm_winning_posts()
         stack.callback(asyncio.create_task(_watch(service, checks)).cancel)
+        stack.callback(asyncio.create_task(_tend(jobs.memory)).cancel)
         await server.start()
         devices = ", ".join(each.device for each in proving.engine.stats().devices)
         budget = format_size(proving.engine.stats().memory_budget)
@@ -138,6 +133,12 @@ def _add_health_and_reflection(server: grpc.aio.Server) -> Any:
     names = [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server, POOL)
     return checks
+
+
+async def _tend(memory: Memory) -> None:
+    while True:
+        await memory.tend()
+        await asyncio.sleep(_TEND_SECONDS)
 
 
 async def _watch(service: Service, checks: Any) -> None:

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
+from pysupraseal._daemon.arrivals import Arrivals
 from pysupraseal._daemon.jobs import Jobs, Ticket
 from pysupraseal._daemon.metrics import Metrics
 from pysupraseal._daemon.proving import Proving
@@ -16,12 +17,24 @@ from pysupraseal._daemon.refusal import RefusalError, explain
 from pysupraseal._daemon.schema import SERVICE, Fields, Message, message_types
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.submission import Submission
+from pysupraseal._daemon.wire import Parsed, parse_prove, parse_submit
 from pysupraseal._system.threads import in_thread
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Parameters
 
-# A request is parsed by calling this, so that a call which then waits holds no copy of its payload.
-Parse: TypeAlias = Callable[[], Message]
+
+class Incoming:
+    """A call's request. It can be taken once, so that a call which then waits holds no payload."""
+
+    def __init__(self, request_type: type[Message], raw: bytes) -> None:
+        self._type, self._raw = request_type, raw
+
+    def take(self) -> bytes:
+        raw, self._raw = self._raw, b""
+        return raw
+
+    def parse(self) -> Message:
+        return self._type.FromString(self.take())
 
 
 @dataclass
@@ -42,14 +55,20 @@ class Service:
             "PreloadSRS": self._preload_srs,
             "EvictSRS": self._evict_srs,
         }
-        handlers = {name: _method(name, call) for name, call in calls.items()}
+        spaced = dict.fromkeys(("SubmitProof", "Prove"), Arrivals())
+        handlers = {name: _method(name, call, spaced.get(name)) for name, call in calls.items()}
         return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
 
-    async def _accept(self, parse: Parse) -> Ticket:
-        return self.jobs.submit(await in_thread(lambda _: Submission.of(parse())))
+    async def _accept(self, incoming: Incoming, parse: Callable[[bytes], Parsed | None]) -> Ticket:
+        def read(_: object) -> Submission:
+            if (parsed := parse(raw := incoming.take())) is None:
+                raise RefusalError(StatusCode.INVALID_ARGUMENT, "the field submit is missing")
+            return Submission.of(parsed, len(raw))
 
-    async def _submit_proof(self, parse: Parse) -> Fields:
-        ticket = await self._accept(parse)
+        return self.jobs.submit(await in_thread(read))
+
+    async def _submit_proof(self, incoming: Incoming) -> Fields:
+        ticket = await self._accept(incoming, parse_submit)
         ticket.detached = True
         devices = (
             each.device for each in self.proving.engine.stats().devices if ticket.id in each.jobs
@@ -60,31 +79,26 @@ class Service:
             "assigned_gpu": ",".join(devices),
         }
 
-    async def _await_proof(self, parse: Parse) -> Fields:
-        request = parse()
+    async def _await_proof(self, incoming: Incoming) -> Fields:
+        request = incoming.parse()
         ticket = self.jobs.find(request.job_id)
         return await self.jobs.wait(ticket, request.timeout_ms / 1000 or None)
 
-    async def _prove(self, parse: Parse) -> Fields:
-        def parse_inner() -> Message:
-            if not (request := parse()).HasField("submit"):
-                raise RefusalError(StatusCode.INVALID_ARGUMENT, "the field submit is missing")
-            return request.submit
+    async def _prove(self, incoming: Incoming) -> Fields:
+        return {"result": await self.jobs.wait(await self._accept(incoming, parse_prove))}
 
-        return {"result": await self.jobs.wait(await self._accept(parse_inner))}
-
-    async def _cancel_proof(self, parse: Parse) -> Fields:
-        ticket = self.jobs.find(parse().job_id)
+    async def _cancel_proof(self, incoming: Incoming) -> Fields:
+        ticket = self.jobs.find(incoming.parse().job_id)
         return {"was_running": self.jobs.cancel(ticket, "a client cancelled it")}
 
-    async def _get_status(self, _: Parse) -> Fields:
+    async def _get_status(self, _: Incoming) -> Fields:
         return await self.status.read()
 
-    async def _get_metrics(self, _: Parse) -> Fields:
+    async def _get_metrics(self, _: Incoming) -> Fields:
         return {"prometheus_text": self.metrics.text()}
 
-    async def _preload_srs(self, parse: Parse) -> Fields:
-        files, began = self._files(circuit := parse().circuit_id), time.monotonic()
+    async def _preload_srs(self, incoming: Incoming) -> Fields:
+        files, began = self._files(circuit := incoming.parse().circuit_id), time.monotonic()
         tier = self.status.tier(circuit, self.proving.engine.stats())
         if tier == "WARM":
             await self.proving.evict(files)  # bases that went idle load only when opened anew
@@ -94,8 +108,8 @@ class Service:
             "load_time_ms": round(1000 * (time.monotonic() - began)),
         }
 
-    async def _evict_srs(self, parse: Parse) -> Fields:
-        files = self._files(circuit := parse().circuit_id)
+    async def _evict_srs(self, incoming: Incoming) -> Fields:
+        files = self._files(circuit := incoming.parse().circuit_id)
         if users := self.status.users(circuit):
             raise RefusalError(
                 StatusCode.FAILED_PRECONDITION, f"{circuit} is in use by unfinished jobs: {users}"
@@ -115,13 +129,19 @@ class Service:
 
 
 def _method(
-    name: str, call: Callable[[Parse], Awaitable[Fields]]
+    name: str, call: Callable[[Incoming], Awaitable[Fields]], arrivals: Arrivals | None
 ) -> "grpc.RpcMethodHandler[Any, Any]":
     request_type, reply_type = message_types(name)
 
-    async def handle(raw: bytes, context: "grpc.aio.ServicerContext[bytes, bytes]") -> bytes:
+    async def receive(context: "grpc.aio.ServicerContext[bytes, bytes]") -> Incoming:
+        raw = await (arrivals.receive(context.read()) if arrivals else context.read())
+        if not isinstance(raw, bytes):
+            raise RefusalError(StatusCode.INVALID_ARGUMENT, "the call has no request")
+        return Incoming(request_type, raw)
+
+    async def handle(_: object, context: "grpc.aio.ServicerContext[bytes, bytes]") -> bytes:
         try:
-            fields = await call(lambda: request_type.FromString(raw))
+            fields = await call(await receive(context))
             return bytes(reply_type(**fields).SerializeToString())
         except RefusalError as error:
             code, reason = error.code, explain(error)
@@ -129,9 +149,10 @@ def _method(
             code, reason = StatusCode.INVALID_ARGUMENT, f"this is no {request_type.__name__}"
         except Error as error:
             code, reason = StatusCode.FAILED_PRECONDITION, explain(error)
-        # `abort` raises, and grpc keeps that exception, and with it `raw`, in a cycle.
+        # `abort` raises, and grpc keeps that exception, and with it the request, in a cycle.
         context.set_code(code)
         context.set_details(reason)
         return b""
 
-    return grpc.unary_unary_rpc_method_handler(handle)
+    # The same on the wire as a unary call, whose request grpc would keep until the reply.
+    return grpc.stream_unary_rpc_method_handler(handle)

@@ -24,10 +24,6 @@ class _Survey(NamedTuple):
     file_bytes: dict[str, int]
 
 
-def memory_in_use(stats: EngineStats) -> int:
-    return stats.params_bytes + stats.in_flight_bytes + stats.pool_idle_bytes
-
-
 class Status:
     """`idle_seconds` is how long unused bases stay on a device."""
 
@@ -78,7 +74,7 @@ class Status:
             "total_proofs_completed": sum(endings[kind, Ending.COMPLETED] for kind in Kind),
             "total_proofs_failed": sum(endings[kind, Ending.FAILED] for kind in Kind),
             "uptime_seconds": int(stats.uptime_seconds),
-            "pinned_memory_bytes": memory_in_use(stats),
+            "pinned_memory_bytes": self._jobs.memory.in_use(stats),
             "pinned_memory_limit_bytes": stats.memory_budget,
         }
 

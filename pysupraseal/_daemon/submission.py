@@ -10,7 +10,8 @@ from grpc import StatusCode
 
 from pysupraseal._daemon.names import KINDS
 from pysupraseal._daemon.refusal import RefusalError
-from pysupraseal._daemon.schema import Fields, Message, message_types
+from pysupraseal._daemon.schema import Fields, message_types
+from pysupraseal._daemon.wire import Parsed, as_parsed
 from pysupraseal._engine import Priority
 from pysupraseal.filecoin import Kind, RequestError
 from pysupraseal.filecoin._messages import PROOF_KINDS, build_request
@@ -26,18 +27,20 @@ class Submission:
     kind: Kind
     priority: Priority
     digest: bytes  # of all but the id and the priority, if it has an id
+    size: int  # of the serialised request, which the fields view
     _fields: Fields
 
     @classmethod
-    def of(cls, message: Message) -> Self:
-        fields = _fields_of(message)
+    def of(cls, parsed: Parsed, size: int) -> Self:
+        message, fields = parsed.message, _fields_of(parsed)
         if not 0 <= message.priority <= max(Priority):
             raise _invalid(f"priority is {message.priority}; give one from 0 to {max(Priority):d}")
         if len(request_id := message.request_id) > MOST_ID_CHARACTERS:
             raise _invalid(f"request_id is over the limit of {MOST_ID_CHARACTERS} characters")
         kind = KINDS[message.proof_kind]
         priority = _priority(kind, message.priority)
-        return cls(request_id, kind, priority, _digest(fields) if request_id else b"", fields)
+        digest = _digest(fields) if request_id else b""
+        return cls(request_id, kind, priority, digest, size, fields)
 
     def check(self, folder: Path, cancelled: Cancelled) -> UnhashedRequest:
         """Works once: it lets go of the payload, of which the Request has its own form."""
@@ -48,19 +51,20 @@ class Submission:
 def fields_from_json(document: dict[str, Any]) -> Fields:
     """What `build_request` takes, from protobuf's JSON form of the message."""
     try:
-        return _fields_of(ParseDict(document, message_types("SubmitProof")[0]()))
+        return _fields_of(as_parsed(ParseDict(document, message_types("SubmitProof")[0]())))
     except (ParseError, RefusalError) as error:
         raise RequestError(f"it is no SubmitProofRequest: {error!s:.300}") from None
 
 
-def _fields_of(message: Message) -> Fields:
+def _fields_of(parsed: Parsed) -> Fields:
+    message, payload = parsed.message, parsed._asdict()
     if message.proof_kind not in KINDS:
         raise _invalid(f"proof_kind is {message.proof_kind}; give one from 1 to {len(KINDS)}")
-    fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+    names = (field.name for field in message.DESCRIPTOR.fields)
+    fields = {name: payload[name] if name in payload else getattr(message, name) for name in names}
     del fields["request_id"], fields["priority"]
     fields["proof_kind"] = PROOF_KINDS[KINDS[message.proof_kind]]
     fields["sector_number"] = message.sector_number or None  # proto3 cannot tell 0 from none
-    fields["vanilla_proofs"] = list(message.vanilla_proofs)
     return fields
 
 

@@ -20,6 +20,7 @@ class Budget:
     def __init__(self, total: int) -> None:
         self.total = total
         self.in_flight_bytes = 0
+        self.set_aside_bytes = 0  # what the engine's owner holds
         self.evictions = Evictions()
         self._open: dict[ParamsFile, OpenParams] = {}  # the last used is last
         self._kept: dict[Path, ParamsFile] = {}  # by path, so that a new version replaces the old
@@ -108,9 +109,13 @@ class Budget:
             self._make_room(task, more)
             task.opened.host_bytes = host_bytes
 
-    def admit(self, task: Task) -> bool:
+    def admit(self, task: Task, *, is_alone: bool) -> bool:
+        """What is set aside is freed only as jobs end, so it never stops a task that is alone."""
         to_open = 0 if task.file in self._open else task.file.needs.host_bytes
-        if not self._make_room(task, task.buffer_bytes + to_open):
+        needed = task.buffer_bytes + to_open
+        aside = 0 if task.priority is Priority.CRITICAL else self.set_aside_bytes
+        has_room = self._make_room(task, needed + aside)
+        if not (has_room or (is_alone and self._make_room(task, needed))):
             return False
         task.opened = self._open.pop(task.file, None) or OpenParams(task.file, to_open)
         self._open[task.file] = task.opened

@@ -180,6 +180,12 @@ class Engine(Executor):
             self._count(job)
 
 
+def set_aside(engine: Engine, size: int) -> None:
+    """Tells how much of the budget the engine's owner now holds."""
+    with engine._pipeline.changing():
+        engine._scheduler.budget.set_aside_bytes = size
+
+
 def _vram_limit(given: int | str | None) -> int | None:
     """A bad setting is refused here, and not at the first job."""
     if given is not None:

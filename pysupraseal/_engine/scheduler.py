@@ -147,7 +147,7 @@ class Scheduler:
                     return
                 elif callable(task.source) and not self._has_producer(priority):
                     with_callables = False
-                elif self.budget.admit(task):
+                elif self.budget.admit(task, is_alone=not self.is_busy):
                     self._begin(task, moves)
                 else:
                     if not self.is_busy:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable
 
 from pysupraseal.errors import Error
+from pysupraseal.filecoin._worker import Piece
 
 MOST_PAYLOAD_BYTES = 256 << 20
 
@@ -37,21 +38,21 @@ def prover_id(miner_id: object) -> list[int]:
     return digits + [0] * (_DIGEST_BYTES - len(digits))
 
 
-def as_vanilla_proofs(proofs: object) -> list[bytes]:
+def as_vanilla_proofs(proofs: object) -> list[Piece]:
     if not isinstance(proofs, Iterable) or isinstance(proofs, str | bytes | bytearray | memoryview):
         raise RequestError(f"vanilla_proofs must be a list of bytes, not {type(proofs).__name__}")
-    listed: list[bytes] = []
+    listed: list[Piece] = []
     size = 0
     for proof in itertools.islice(proofs, _MOST_VANILLA_PROOFS + 1):
-        listed.append(_as_bytes("a vanilla proof", proof))
+        listed.append(_as_piece("a vanilla proof", proof))
         _check_size(size := size + len(listed[-1]))
     if len(listed) > _MOST_VANILLA_PROOFS:
         raise RequestError(f"there are over {_MOST_VANILLA_PROOFS} vanilla proofs")
     return listed
 
 
-def as_commit_phase1(file: object) -> bytes:
-    _check_size(len(raw := _as_bytes("the commit-phase-1 file", file)))
+def as_commit_phase1(file: object) -> Piece:
+    _check_size(len(raw := _as_piece("the commit-phase-1 file", file)))
     return raw
 
 
@@ -60,6 +61,13 @@ def from_base64(name: str, text: str) -> bytes:
         return base64.b64decode(text, validate=True)
     except (ValueError, TypeError):
         raise RequestError(f"{name} is not base64") from None
+
+
+def _as_piece(name: str, value: object) -> Piece:
+    """A view of bytes, which cannot change, needs no copy."""
+    if isinstance(value, memoryview) and isinstance(value.obj, bytes) and value.c_contiguous:
+        return value.cast("B") if value.nbytes else b""
+    return _as_bytes(name, value)
 
 
 def _as_bytes(name: str, value: object) -> bytes:

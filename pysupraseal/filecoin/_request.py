@@ -23,7 +23,7 @@ from pysupraseal.filecoin._payloads import (
     prover_id,
 )
 from pysupraseal.filecoin._witnesses import make_witness
-from pysupraseal.filecoin._worker import Cancelled
+from pysupraseal.filecoin._worker import Cancelled, Piece
 from pysupraseal.filecoin._workers import borrow
 
 _MOST_KEY_BYTES = 4 << 20  # a WindowPoSt's has 2.4 MiB
@@ -128,7 +128,7 @@ class Request:
         kind: Kind,
         registered_proof: int | None,
         fields: Mapping[str, object],
-        vanilla_proofs: Iterable[bytes],
+        vanilla_proofs: Iterable[Piece],
         folder: AnyPath | None,
         cancelled: Cancelled,
     ) -> Self:
@@ -220,6 +220,10 @@ class UnhashedRequest(Request):
     """Its paths are hashed only as its witnesses are made, so a bad one fails its job."""
 
     _hashes_paths_at_once = False
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._statement) + sum(map(len, self._partitions))
 
     def name_every_bad_sector(self, cancelled: Cancelled) -> None:
         """After a RequestError from one partition, which knows only its own sectors."""

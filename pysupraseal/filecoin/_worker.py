@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from pysupraseal._system.closing import Closing
@@ -21,6 +22,7 @@ from pysupraseal.errors import Error, InternalError, LibraryError
 
 Cancelled: TypeAlias = Callable[[], bool] | None
 Bytes: TypeAlias = NDArray[np.uint8]
+Piece: TypeAlias = bytes | memoryview  # a view is of single bytes, and contiguous
 
 POLL_SECONDS = 0.02  # how soon a wait notices that it is cancelled
 
@@ -90,6 +92,15 @@ class Worker(Closing):
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def private_bytes(self) -> int:
+        """Leaves out the witness that it is making, which is in shared memory."""
+        with suppress(psutil.Error):
+            if self._process.returncode is None:
+                memory = psutil.Process(self._process.pid).memory_info()
+                return int(memory.rss - memory.shared)
+        return 0
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -99,7 +110,7 @@ class Worker(Closing):
     def call(
         self,
         command: Mapping[str, object],
-        parts: Sequence[bytes] = (),
+        parts: Sequence[Piece] = (),
         *,
         cancelled: Cancelled = None,
         failure: type[Error] = InternalError,

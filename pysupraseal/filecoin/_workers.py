@@ -17,6 +17,7 @@ class _Idle:
     def forget(self) -> None:
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
+        self.lent: set[Worker] = set()
 
     def take(self, program: Path) -> Worker | None:
         while worker := self._pop():
@@ -36,6 +37,10 @@ class _Idle:
         for worker in oldest:
             worker.close()
 
+    def listed(self) -> list[Worker]:
+        with self._lock:
+            return list(self._workers)
+
     def _pop(self) -> Worker | None:
         with self._lock:
             return self._workers.pop() if self._workers else None
@@ -50,9 +55,17 @@ os.register_at_fork(after_in_child=idle.forget)
 def borrow() -> Iterator[Worker]:
     program = program_path()
     worker = idle.take(program) or Worker(program, {})
+    idle.lent.add(worker)
     try:
         yield worker
     except BaseException:
         worker.close()
         raise
+    finally:
+        idle.lent.discard(worker)
     idle.add(worker)
+
+
+def private_bytes() -> int:
+    """Of the workers that are idle or borrowed."""
+    return sum(worker.private_bytes for worker in idle.lent.union(idle.listed()))

@@ -1,0 +1,85 @@
+"""Spaces out the copies that grpc makes of large requests.
+
+It copies a request on the event loop, when the read that waited for it resumes. Any call needs the
+loop several times, so in a burst it would wait for as many copies.
+"""
+
+import asyncio
+import math
+import time
+import types
+from collections.abc import Awaitable, Generator
+from contextlib import closing, suppress
+from typing import Any
+
+LARGE_BYTES = 1 << 20
+_LEAST_PAUSE_SECONDS = 0.02  # enough to answer a small call, unless the machine is busy
+_BURST_SECONDS = 1
+
+
+class Arrivals:
+    """A size is unknown until it is copied, so the request that arrived fastest goes first."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[asyncio.Future[None], float] = {}
+        self._is_taken = False
+        self._last_large, self._pause_seconds = -math.inf, _LEAST_PAUSE_SECONDS
+
+    async def receive(self, read: Awaitable[object]) -> object:
+        began = time.monotonic()
+        with closing(read.__await__()) as steps:
+            try:
+                awaited = next(steps)
+            except StopIteration as ended:
+                return ended.value
+            with suppress(Exception):  # the read meets it again when it resumes
+                await _wait_for(awaited)
+            await self._turn(time.monotonic() - began)
+            try:
+                resumed = time.monotonic()
+                request = await _finish(steps)
+                if isinstance(request, bytes) and len(request) >= LARGE_BYTES:
+                    self._last_large = time.monotonic()
+                    copy_seconds = self._last_large - resumed
+                    self._pause_seconds = max(_LEAST_PAUSE_SECONDS, copy_seconds / 2)
+                return request
+            finally:
+                self._end_turn()
+
+    async def _turn(self, seconds_to_arrive: float) -> None:
+        if not self._is_taken:
+            self._is_taken = True
+            return
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting[turn] = seconds_to_arrive
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # it had just been given its turn
+                self._pass_on()
+            raise
+
+    def _end_turn(self) -> None:
+        if time.monotonic() - self._last_large < _BURST_SECONDS:
+            asyncio.get_running_loop().call_later(self._pause_seconds, self._pass_on)
+        else:
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        while self._waiting:
+            turn = min(self._waiting, key=self._waiting.__getitem__)
+            del self._waiting[turn]
+            if not turn.cancelled():
+                turn.set_result(None)
+                return
+        self._is_taken = False
+
+
+@types.coroutine
+def _wait_for(awaited: object) -> Generator[Any, None, None]:
+    yield awaited
+
+
+@types.coroutine
+def _finish(steps: Generator[Any, None, object]) -> Generator[Any, None, object]:
+    return (yield from steps)

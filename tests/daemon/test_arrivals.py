@@ -1,0 +1,75 @@
+"""The order in which requests that have arrived are copied."""
+
+import asyncio
+
+from pysupraseal._daemon.arrivals import LARGE_BYTES, Arrivals
+from support.engine import PATIENCE
+
+LARGE = bytes(LARGE_BYTES)
+
+
+def run(work):
+    return asyncio.run(asyncio.wait_for(work, PATIENCE))
+
+
+class Burst:
+    def __init__(self):
+        self.arrivals, self.copied = Arrivals(), []
+
+    async def call(self, name):
+        """Gives the call, and the future that stands for the network."""
+        network = asyncio.get_running_loop().create_future()
+
+        async def read():
+            try:
+                request = await network
+            except ConnectionError:
+                return None
+            self.copied.append(name)
+            return request
+
+        call = asyncio.create_task(self.arrivals.receive(read()))
+        await asyncio.sleep(0)
+        return call, network
+
+
+def test_a_quick_request_passes_the_large_ones_that_wait():
+    async def main():
+        burst = Burst()
+        large = [await burst.call("large") for _ in range(4)]
+        await asyncio.sleep(0.2)
+        small = await burst.call("small")
+        for _, network in large:
+            network.set_result(LARGE)
+        small[1].set_result(b"small")
+        assert await asyncio.gather(*(call for call, _ in [*large, small])) == [
+            *[LARGE] * 4,
+            b"small",
+        ]
+        return burst.copied
+
+    assert run(main()) == ["large", "small", "large", "large", "large"]
+
+
+def test_calls_that_leave_or_fail_hold_up_no_other():
+    async def main():
+        burst = Burst()
+        first, arriving, waiting, broken, last = [await burst.call(name) for name in "abcde"]
+        for _, network in (first, waiting, last):
+            network.set_result(LARGE)
+        broken[1].set_exception(ConnectionError())
+        await first[0]
+        arriving[0].cancel()
+        waiting[0].cancel()
+        assert await asyncio.gather(broken[0], last[0]) == [None, LARGE]
+        assert arriving[1].cancelled()
+        return burst.copied
+
+    assert run(main()) == ["a", "e"]
+
+
+def test_a_read_that_does_not_wait():
+    async def at_once():
+        return b"here"
+
+    assert run(Arrivals().receive(at_once())) == b"here"
