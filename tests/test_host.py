@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from pysupraseal._system.host import available_memory, is_in_memory
+from pysupraseal._system.host import available_memory, is_in_memory, processor_count
 
 VERSION_1 = {
     "proc/self/cgroup": "3:cpu,cpuacct:/job\n2:memory:/hidden\n",
@@ -32,3 +32,25 @@ def test_the_nearest_mount_tells_whether_a_folder_is_in_memory(tmp_path):
     )
     folders = map(Path, ["/data", "/ram disk/x", "/ram disk/ssd/x"])
     assert [is_in_memory(folder, tmp_path) for folder in folders] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({}, 64),
+        (VERSION_1 | {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "-1\n"}, 64),
+        (VERSION_1 | {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "50000\n"}, 1),
+        (VERSION_2 | {"sys/fs/cgroup/slice/cpu.max": "250000 100000\n"}, 3),
+        (VERSION_2 | {"sys/fs/cgroup/slice/cpu.max": "9000000 100000\n"}, 64),
+    ],
+)
+def test_processors_are_counted_within_the_quota(tmp_path, files, count, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
+    usual = {
+        "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000\n",
+        "sys/fs/cgroup/slice/job/cpu.max": "max 100000\n",
+    }
+    for name, text in (usual | files).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert processor_count(tmp_path) == count

@@ -3,7 +3,6 @@
 README.md, beside it, gives the layout.
 """
 
-import os
 import struct
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from pysupraseal._circuit.blocks import Block, Matrix, id_type
 from pysupraseal._circuit.reader import Reader
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._core.layout import SCALAR, Density
+from pysupraseal._system.host import processor_count
 from pysupraseal.errors import CircuitError
 
 MAGIC = b"G16CIRC\n"
@@ -164,7 +164,7 @@ def _read_header(reader: Reader) -> _Header:
 def _check_blocks(
     reader: Reader, entries: Sequence[_Entry], pieces: Sequence[NDArray[np.uint8]]
 ) -> None:
-    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    pool = ThreadPoolExecutor(processor_count())
     try:
         for index, checksum in enumerate(pool.map(crc32, (piece.data for piece in pieces))):
             if checksum != entries[index].checksum:

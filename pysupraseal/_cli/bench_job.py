@@ -1,6 +1,5 @@
 """What `bench --job` does."""
 
-import os
 import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -8,6 +7,7 @@ from dataclasses import asdict
 from pysupraseal._cli.output import activity, format_device, format_seconds, report
 from pysupraseal._engine import Engine
 from pysupraseal._system.devices import DeviceId, describe
+from pysupraseal._system.host import processor_count
 from pysupraseal._system.sizes import format_size
 from pysupraseal._tools.bench.jobs import time_jobs
 from pysupraseal._tools.bench.room import check_room_for_setup
@@ -49,7 +49,7 @@ def bench_job(
         with Engine(devices=str(device_id), vram_limit=limit) as engine:
             figures = time_jobs(engine, files, message, runs, shown.step)
 
-    job, cores = figures.median, len(os.sched_getaffinity(0))
+    job, cores = figures.median, processor_count()
     sectors_a_day = round(sample.sector_count * _SECONDS_A_DAY / job.seconds)
     facts = {
         "job": files.kind,

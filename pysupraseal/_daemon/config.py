@@ -13,7 +13,15 @@ from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError
 
 DEFAULT_FILE = Path("/data/zk/cuzk.toml")
-LOG_LEVELS = {"trace": 10, "debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40}
+LOG_LEVELS = {
+    "trace": 10,
+    "debug": 10,
+    "info": 20,
+    "warn": 30,
+    "warning": 30,
+    "error": 40,
+    "off": 50,
+}
 
 _DEFAULT_SOCKET = SocketFile(Path("/run/curio/cuzk.sock"))
 _MOST_FILE_BYTES = 1 << 20
@@ -103,9 +111,16 @@ def _devices(key: str, value: object) -> tuple[int | str, ...]:
 
 
 def parse_level(key: str, text: str) -> int:
-    if text.lower() not in LOG_LEVELS:
+    """cuzk takes a filter such as "info,cuzk_core=debug". Its targets name nothing here."""
+    directives = [each.strip().lower().rpartition("=") for each in text.split(",") if each.strip()]
+    if not directives or any(level not in LOG_LEVELS for _, _, level in directives):
         raise _bad(key, text, "debug, info, warn or error")
-    return LOG_LEVELS[text.lower()]
+    general = [level for target, _, level in directives if not target]
+    return LOG_LEVELS[general[-1] if general else "info"]
+
+
+def _workers(key: str, value: object) -> int:
+    return 1 if repr(value) == "0" else _count(key, value)
 
 
 def parse_cluster(key: str, text: str) -> str:
@@ -126,7 +141,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "gpus.devices": _devices,
     "gpus.reserved": _devices,
     "gpus.vram_limit": _size,
-    "gpus.gpu_workers_per_device": _count,
+    "gpus.gpu_workers_per_device": _workers,
     "cluster.address": _unless("", _text(parse_cluster)),
     "pipeline.max_parallel_synthesis": _unless(0, _count),
     "logging.level": _text(parse_level),

@@ -25,6 +25,7 @@ from pysupraseal._daemon.service import Service
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.web import serving_pages
 from pysupraseal._system.address import HostPort, SocketFile
+from pysupraseal._system.host import processor_count
 from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import ArgumentError
 from pysupraseal.filecoin._parameters import parameter_folder
@@ -89,7 +90,7 @@ async def running(config: Config) -> AsyncIterator[Running]:
     # With the port shared, a second daemon would start and take half of the requests.
     server = grpc.aio.server(options=[*SIZE_LIMITS, ("grpc.so_reuseport", 0)])
     async with AsyncExitStack() as stack:
-        producers = min(config.max_parallel_synthesis or 1024, len(os.sched_getaffinity(0)))
+        producers = min(config.max_parallel_synthesis or 1024, processor_count())
         engine = make_engine(config, producers)
         stack.callback(engine.close, cancel=True)
         proving = Proving(engine, _folder(config), producers)

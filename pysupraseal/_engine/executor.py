@@ -2,7 +2,6 @@
 
 import atexit
 import itertools
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -19,6 +18,7 @@ from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._system.files import AnyPath, as_path
 from pysupraseal._system.fork import Home
+from pysupraseal._system.host import processor_count
 from pysupraseal.errors import ArgumentError, ClosedError
 
 MOST_PARTITIONS = 4096
@@ -189,7 +189,7 @@ def require_count(name: str, value: object) -> None:
 
 
 def producer_count(given: int | None) -> int:
-    count = len(os.sched_getaffinity(0)) if given is None else given
+    count = processor_count() if given is None else given
     require_count("producers", count)
     return count
 

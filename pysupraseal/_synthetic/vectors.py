@@ -1,6 +1,5 @@
 """Arithmetic on long vectors of scalars, in blocks on every processor."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -8,6 +7,7 @@ from typing import TypeVar
 from pysupraseal._core.layout import Limbs
 from pysupraseal._core.scalars import MODULUS, decode, encode, root_of_unity, to_scalars
 from pysupraseal._native import fr
+from pysupraseal._system.host import processor_count
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ def _map_blocks(work: Callable[[slice], T], count: int) -> list[T]:
     blocks = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
     if len(blocks) <= 1:
         return list(map(work, blocks))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(processor_count()) as pool:
         return list(pool.map(work, blocks))
 
 

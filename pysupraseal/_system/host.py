@@ -1,7 +1,9 @@
-"""How much memory this process can still take."""
+"""How much memory and how many processors this process can take."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 # By controller name in /proc/self/cgroup, which is empty for version 2: the file with the limit,
@@ -39,6 +41,35 @@ def available_memory(root: Path = Path("/")) -> int:
     with suppress(OSError):
         room = min([room, *_room_in_cgroups(root)])
     return room
+
+
+def _processors_in_cgroups(root: Path) -> Iterator[int]:
+    for line in (root / "proc/self/cgroup").read_text().splitlines():
+        _, controllers, name = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        own = Path(name.lstrip("/"))
+        for group in (own, *own.parents):
+            folder = root / "sys/fs/cgroup" / controllers / group
+            with suppress(OSError, ValueError):  # not visible from here, or without a quota
+                words = " ".join((folder / file).read_text() for file in files).split()
+                quota, period = map(int, words)
+                if quota > 0 and period > 0:
+                    yield -(-quota // period)
+
+
+@cache
+def _processor_quota(root: Path) -> int | None:
+    with suppress(OSError):
+        return min(_processors_in_cgroups(root), default=None)
+    return None
+
+
+def processor_count(root: Path = Path("/")) -> int:
+    """Those that it may run on, within its cgroups' quota when it first asked, rounded up."""
+    allowed = len(os.sched_getaffinity(0))
+    return min(allowed, _processor_quota(root) or allowed)
 
 
 def is_in_memory(folder: Path, root: Path = Path("/")) -> bool:

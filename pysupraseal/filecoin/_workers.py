@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pysupraseal._system.host import processor_count
 from pysupraseal.filecoin._worker import Worker, program_path
 
 
@@ -29,7 +30,7 @@ class _Idle:
     def add(self, worker: Worker) -> None:
         with self._lock:
             self._workers.append(worker)
-        self.shrink_to(len(os.sched_getaffinity(0)) + 1)
+        self.shrink_to(processor_count() + 1)
 
     def shrink_to(self, count: int) -> None:
         with self._lock:

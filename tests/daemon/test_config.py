@@ -104,3 +104,12 @@ def test_only_an_address_beyond_loopback_warns(host, warns, caplog):
 
     warn_of_exposure(Config(listen=HostPort(host, 9820)))  # which opens nothing
     assert ("Curio's client is plaintext" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(
+    ("text", "level"),
+    [("warn,cuzk_core=debug", 30), ("h2=off, DEBUG,", 10), ("cuzk_core=trace", 20), ("off", 50)],
+)
+def test_cuzks_log_filters_and_no_workers(text, level, read):
+    config = read(f'logging.level = "{text}"\ngpus.gpu_workers_per_device = 0')
+    assert (config.level, config.gpu_workers_per_device) == (level, 1)
