@@ -11,6 +11,7 @@ from typing import Generic, TypeAlias, TypeVar
 from pysupraseal._circuit.circuit import Circuit, as_circuit, fitted, owner_of, require_fit
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.assignment import Assignment
+from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.layout import Limbs
 from pysupraseal._core.params import Params, Progress
 from pysupraseal._core.proof import Proof, Timings, proof_from_abi
@@ -204,7 +205,9 @@ class Prover(Closing):
             packed = tuple(fitted(self._circuit, witness) for witness in witnesses)
             statements = [each.public_inputs for each in packed] if self._key else []
             handle = self._srs.start_witnesses(owner_of(self._circuit), packed, *options)
-        return handle, partial(_finish, handle, self._params, self._key, statements)
+        return handle, partial(
+            _finish, handle, self._params, self._key, statements, bool(witnesses)
+        )
 
 
 class ProverView(Prover):
@@ -269,7 +272,11 @@ def _mutex_handle(mutex: GpuMutex | None) -> handles.Mutex | None:
 
 
 def _finish(
-    handle: handles.Pending, params: Params, key: VerifyingKey | None, statements: list[list[int]]
+    handle: handles.Pending,
+    params: Params,
+    key: VerifyingKey | None,
+    statements: list[list[int]],
+    is_checked: bool,
 ) -> list[Outcome]:
     results = handle.finish()
     try:
@@ -279,10 +286,13 @@ def _finish(
     outcomes: list[Outcome] = list(proofs)
     for index in invalid_partitions(key, proofs, statements) if key else ():
         which = "the proof" if len(proofs) == 1 else f"in this batch, proof {index}"
-        outcomes[index] = VerificationError(
-            f"{which} does not verify: the assignment does not satisfy the circuit of "
-            f"{params.path}, or the device made an error"
+        cause = (
+            after_a_checked_witness(params.path)
+            if is_checked
+            else f"the assignment does not satisfy the circuit of {params.path}, or the device "
+            "made an error"
         )
+        outcomes[index] = VerificationError(f"{which} does not verify: {cause}")
     return outcomes
 
 

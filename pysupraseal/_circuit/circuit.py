@@ -16,11 +16,14 @@ from pysupraseal._circuit.reader import Reader, opened
 from pysupraseal._circuit.rows import Row, row_blocks
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._circuit.witness import Witness
+from pysupraseal._core.file_kinds import FileKind, naming_mistakes
 from pysupraseal._core.params import Params, Progress
 from pysupraseal._native.circuits import CircuitOwner
 from pysupraseal._system.files import AnyPath, writing
 from pysupraseal._system.library import library
 from pysupraseal.errors import ArgumentError, CircuitError
+
+_KINDS = FileKind.R1CS, FileKind.COMPACT
 
 
 class Circuit:
@@ -41,7 +44,10 @@ class Circuit:
     @classmethod
     def load(cls, path: AnyPath, *, progress: Progress | None = None) -> Self:
         """Reads circom's .r1cs or cuzk's PCE file into memory, or maps a file that `save` wrote."""
-        with opened(path, CircuitError, progress) as reader:
+        with (
+            naming_mistakes(path, CircuitError, *_KINDS),
+            opened(path, CircuitError, progress) as reader,
+        ):
             if reader.begins_with(compact.MAGIC):
                 return cls._mapping(path, reader)
             return cls._from_source(_foreign_source(reader))
@@ -49,7 +55,10 @@ class Circuit:
     @classmethod
     def convert(cls, source: AnyPath, target: AnyPath, *, progress: Progress | None = None) -> Self:
         """As load(source).save(target) and load(target), with one block in memory at a time."""
-        with opened(source, CircuitError, progress) as reader:
+        with (
+            naming_mistakes(source, CircuitError, *_KINDS),
+            opened(source, CircuitError, progress) as reader,
+        ):
             if reader.begins_with(compact.MAGIC):
                 cls._mapping(source, reader).save(target)
             else:

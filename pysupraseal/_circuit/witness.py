@@ -10,6 +10,7 @@ from pysupraseal._circuit.circom import read_wtns
 from pysupraseal._circuit.counts import as_count
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.reader import opened
+from pysupraseal._core.file_kinds import FileKind, naming_mistakes
 from pysupraseal._core.layout import AnyBuffer, Limbs, as_bitmap, as_scalars
 from pysupraseal._core.scalars import is_natural_array, plain_limbs
 from pysupraseal._system.files import AnyPath
@@ -38,7 +39,10 @@ class Witness:
     @classmethod
     def load(cls, path: AnyPath) -> Self:
         """Reads circom's .wtns file."""
-        with opened(path, AssignmentError) as reader:
+        with (
+            naming_mistakes(path, AssignmentError, FileKind.WTNS),
+            opened(path, AssignmentError) as reader,
+        ):
             return cls._of(Packed.from_chunks(read_wtns(reader, _CHUNK), montgomery=False))
 
     @classmethod

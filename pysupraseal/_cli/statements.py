@@ -1,16 +1,20 @@
-"""Files of public inputs and of proofs, as people write them."""
+"""Files of keys, public inputs and proofs, as people write them."""
 
 import json
 import re
 from contextlib import suppress
 from pathlib import Path
 
+from pysupraseal._core.file_kinds import FileKind, kind_of, naming_mistakes
 from pysupraseal._core.proof import Proof, split_proofs
 from pysupraseal._core.scalars import MODULUS
+from pysupraseal._core.snarkjs import key_from_document, proof_from_document
+from pysupraseal._core.verifier import VerifyingKey
 from pysupraseal._system.files import reading
-from pysupraseal.errors import ArgumentError, Error, ProofError
+from pysupraseal.errors import ArgumentError, Error, ParamsError, ProofError
 
 _SPARE_BYTES = 1 << 20
+_MOST_KEY_BYTES = 1 << 28
 _BYTES_FOR_EACH_INPUT = 512
 _INTEGER = re.compile(r"\+?(?:0x(?P<hex>[0-9a-f]{1,128})|(?P<decimal>[0-9]{1,160}))", re.IGNORECASE)
 
@@ -28,8 +32,30 @@ def _decode(raw: bytes) -> str:
     return raw.decode(json.detect_encoding(raw)).strip()
 
 
+def read_key(path: Path) -> VerifyingKey:
+    """A .vk or .params file, or snarkjs's JSON."""
+    if kind_of(path) is not FileKind.SNARKJS_KEY:
+        return VerifyingKey(path)
+    raw = _read(path, _MOST_KEY_BYTES, "a verifying key", ParamsError)
+    try:
+        return key_from_document(json.loads(raw))
+    except (ValueError, RecursionError) as error:
+        raise ParamsError(f"{path}: {error}") from None
+
+
 def read_proofs(path: Path) -> list[Proof]:
-    """192 bytes for each partition, or the same in hex."""
+    """192 bytes for each partition, the same in hex, or snarkjs's JSON."""
+    if kind_of(path) is not FileKind.SNARKJS_PROOF:
+        with naming_mistakes(path, ProofError):
+            return _read_encoded_proofs(path)
+    raw = _read(path, _SPARE_BYTES, "a proof", ProofError)
+    try:
+        return [proof_from_document(json.loads(raw))]
+    except (ValueError, RecursionError) as error:
+        raise ProofError(f"{path}: {error}") from None
+
+
+def _read_encoded_proofs(path: Path) -> list[Proof]:
     raw = _read(path, _SPARE_BYTES, "a proof", ProofError)
     with suppress(ValueError):  # a binary proof is never hex: its first byte has the top bit set
         raw = bytes.fromhex(_decode(raw).lower().removeprefix("0x")) or raw
@@ -47,6 +73,11 @@ def format_inputs(statements: list[list[int]]) -> bytes:
 
 def read_inputs(path: Path, partitions: int, each: int) -> list[list[int]]:
     """`each` inputs for every partition, from a JSON list or from plain text."""
+    with naming_mistakes(path, ArgumentError):
+        return _read_inputs(path, partitions, each)
+
+
+def _read_inputs(path: Path, partitions: int, each: int) -> list[list[int]]:
     limit = _SPARE_BYTES + partitions * each * _BYTES_FOR_EACH_INPUT
     raw = _read(path, limit, "these public inputs", ArgumentError)
     try:

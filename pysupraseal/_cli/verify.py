@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal import ArgumentError, VerifyingKey
+from pysupraseal import ArgumentError
 from pysupraseal._cli.options import JsonOption, KeyArgument
 from pysupraseal._cli.output import activity, report
-from pysupraseal._cli.statements import read_inputs, read_proofs
+from pysupraseal._cli.statements import read_inputs, read_key, read_proofs
 from pysupraseal._core.verifier import invalid_partitions
 
 
@@ -22,7 +22,7 @@ def verify(
     """Check a proof. Exits with 0 if it is valid, and with 1 if it is not."""
     with activity() as shown:
         shown.step("Verifying")
-        proofs, key = read_proofs(proof_file), VerifyingKey(key_file)
+        proofs, key = read_proofs(proof_file), read_key(key_file)
         count = key.public_input_count
         if count and not inputs:
             raise ArgumentError(

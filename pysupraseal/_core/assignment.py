@@ -3,6 +3,7 @@
 from typing import Self
 
 from pysupraseal._core import npz
+from pysupraseal._core.file_kinds import FileKind, naming_mistakes
 from pysupraseal._core.layout import AnyBuffer, Density, Limbs, as_bitmap, as_scalars
 from pysupraseal._core.scalars import encode, from_scalars
 from pysupraseal._system.files import AnyPath, reading, writing
@@ -75,7 +76,10 @@ class Assignment:
 
         With `mmap`, a file that `save` wrote is mapped read-only, and its checksums are not read.
         """
-        with reading(path, AssignmentError) as file:
+        with (
+            naming_mistakes(path, AssignmentError, FileKind.NPZ),
+            reading(path, AssignmentError) as file,
+        ):
             try:
                 return cls(**npz.read(file, _KEYS, mapped=mmap))
             except npz.DAMAGE as error:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
+from pysupraseal._core.file_kinds import FileKind, naming_mistakes
 from pysupraseal._core.verifier import VerifyingKey
 from pysupraseal._system.files import AnyPath, as_path, reading
 from pysupraseal._system.library import library
@@ -23,7 +24,8 @@ class Params:
 
     def __init__(self, path: AnyPath) -> None:
         self._path = as_path(path).absolute()
-        self._info = library().read_params_info(os.fsencode(self._path))
+        with naming_mistakes(path, ParamsError, FileKind.PARAMS):
+            self._info = library().read_params_info(os.fsencode(self._path))
 
     def __repr__(self) -> str:
         return f"Params({os.fspath(self._path)!r})"

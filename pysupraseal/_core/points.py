@@ -50,6 +50,13 @@ def _checked(group: type[Point], raw: bytes) -> Point:
     return point
 
 
+def from_xy(group: type[Point], values: list[int]) -> Point:
+    """As from_file, for coordinates in arkworks' order."""
+    if not any(values) or not all(0 <= value < FP_MODULUS for value in values):
+        raise ValueError("is all zeros, or has a coordinate that is not below the modulus")
+    return _checked(group, b"".join(value.to_bytes(FP_BYTES, "big") for value in values))
+
+
 def to_file(point: G1Point | G2Point) -> bytes:
     return _swap_halves(point.to_xy_bytes_be())
 

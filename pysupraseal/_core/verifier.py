@@ -1,12 +1,14 @@
 """The Groth16 verifier. Its arithmetic is arkworks', so it is independent of the prover."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO, SupportsIndex
+from typing import Any, BinaryIO, Self, SupportsIndex
 
 from py_arkworks_bls12381 import GT, G1Point, G2Point
 
+from pysupraseal._core.file_kinds import FileKind, naming_mistakes
 from pysupraseal._core.points import G1_BYTES, G2_BYTES, Point, from_file, scalar
 from pysupraseal._core.proof import Proof, split_proofs
 from pysupraseal._core.scalars import field_elements, is_collection
@@ -29,8 +31,8 @@ COUNT_BYTES = 4
 class _KeyReader:
     """Decodes the start of a file, and keeps the bytes."""
 
-    def __init__(self, file: BinaryIO, path: AnyPath) -> None:
-        self._file, self._path = file, path
+    def __init__(self, file: BinaryIO, path: AnyPath, size: int) -> None:
+        self._file, self._path, self._size = file, path, size
         self.raw = bytearray()
 
     def _take(self, size: int, what: str) -> bytes:
@@ -51,7 +53,7 @@ class _KeyReader:
         count = int.from_bytes(self._take(COUNT_BYTES, "the count of ic"), "big")
         if not count:
             raise ParamsError(f"{self._path}: ic has no points, not even the constant one's")
-        size = os.fstat(self._file.fileno()).st_size
+        size = self._size
         if self._file.seekable() and len(self.raw) + count * G1_BYTES > size:
             raise ParamsError(f"{self._path} has {size} bytes, too few for {count} points of ic")
         return [self.point(G1Point, f"point {index} of ic") for index in range(count)]
@@ -64,15 +66,31 @@ class VerifyingKey:
     """
 
     def __init__(self, path: AnyPath) -> None:
-        with reading(path, ParamsError) as file:
-            reader = _KeyReader(file, path)
-            self._alpha = reader.point(G1Point, "alpha")
-            reader.point(G1Point, "beta in G1")
-            self._beta = reader.point(G2Point, "beta in G2")
-            self._gamma = reader.point(G2Point, "gamma")
-            reader.point(G1Point, "delta in G1")
-            self._delta = reader.point(G2Point, "delta in G2")
-            self._ic = reader.ic()
+        with (
+            naming_mistakes(path, ParamsError, FileKind.PARAMS),
+            reading(path, ParamsError) as file,
+        ):
+            self._read(_KeyReader(file, path, os.fstat(file.fileno()).st_size))
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
+        """Decodes what `bytes(key)` gives, which is what a .vk file holds."""
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise ArgumentError(f"a key is read from bytes, not {type(data).__name__}")
+        key, raw = cls.__new__(cls), bytes(data)
+        key._read(_KeyReader(io.BytesIO(raw), "the key", len(raw)))
+        if len(key._raw) != len(raw):
+            raise ParamsError(f"the key should end after {len(key._raw)} bytes, and has {len(raw)}")
+        return key
+
+    def _read(self, reader: _KeyReader) -> None:
+        self._alpha = reader.point(G1Point, "alpha")
+        reader.point(G1Point, "beta in G1")
+        self._beta = reader.point(G2Point, "beta in G2")
+        self._gamma = reader.point(G2Point, "gamma")
+        reader.point(G1Point, "delta in G1")
+        self._delta = reader.point(G2Point, "delta in G2")
+        self._ic = reader.ic()
         self._raw = bytes(reader.raw)
 
     @property
@@ -87,6 +105,9 @@ class VerifyingKey:
 
     def __bytes__(self) -> bytes:
         return self._raw
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.from_bytes, (self._raw,)
 
     def __repr__(self) -> str:
         return f"<VerifyingKey for {self.public_input_count} public inputs>"

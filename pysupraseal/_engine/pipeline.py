@@ -11,6 +11,7 @@ from itertools import zip_longest
 
 from pysupraseal._circuit.circuit import Circuit, owner_of
 from pysupraseal._circuit.witness import Witness, packed_of
+from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.layout import Limbs
 from pysupraseal._core.pool import PinnedPool, keep_within
 from pysupraseal._core.proof import Proof
@@ -248,10 +249,11 @@ class Pipeline:
     def _failed(self, task: Task, error: BaseException) -> None:
         device, unverified = task.device, isinstance(error, VerificationError)
         if device and unverified and task.earlier and task.earlier.unverified:
-            error = VerificationError(
-                f"partition {task.index} failed verification twice, so its witness likely does not "
-                f"satisfy the circuit of {task.file.params.path}"
-            )
+            path = task.file.params.path
+            cause = f"so its witness likely does not satisfy the circuit of {path}"
+            if task.circuit:
+                cause = f"and {after_a_checked_witness(path)}"
+            error = VerificationError(f"partition {task.index} failed verification twice, {cause}")
         elif task.source is not None:
             add_note(error, f"In partition {task.index} of job {task.job.name!r}.")
         with self.changing():

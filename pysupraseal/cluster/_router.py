@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.verifier import invalid_partitions
 from pysupraseal._engine.executor import MOST_PARTITIONS
 from pysupraseal._engine.raised import add_note, forget_locals
@@ -203,6 +204,11 @@ class Router:
                 node.refuse(file, error, time.monotonic())
         elif isinstance(error, LostError):
             raise DeviceError(f"{count} nodes failed: {error}") from None
+        elif isinstance(error, VerificationError) and task.route.order.circuit:
+            raise VerificationError(
+                f"partition {task.index} failed verification on every try, and "
+                + after_a_checked_witness(file.path)
+            ) from None
         elif isinstance(error, VerificationError):
             raise VerificationError(
                 f"partition {task.index} failed verification on every try, so its witness likely "
