@@ -26,6 +26,10 @@ class LogStream(io.TextIOBase):
         self._characters = self._untold_lines = 0
         threading.Thread(target=self._serve, name="pysupraseal", daemon=True).start()
 
+    def fileno(self) -> int:
+        """For faulthandler and child processes."""
+        return self._descriptor
+
     def write(self, text: str) -> int:
         with self._changed:
             # Once full it stays so until it has caught up, so that the log has one marked gap.

@@ -13,6 +13,7 @@ def test_a_reader_that_comes_back_gets_whole_lines_and_the_count_of_the_rest(is_
     out, into = os.pipe()
     os.set_blocking(into, is_blocking)
     stream = LogStream(into)
+    assert stream.fileno() == into
     lines = [f"{number:999}\n" for number in range(3 * MOST_WAITING_CHARACTERS // 1000)]
     stream.writelines(lines)
     dropped = stream.dropped_lines
