@@ -3,7 +3,6 @@
 README.md, beside it, gives the layout.
 """
 
-import os
 import struct
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,9 +17,11 @@ from pysupraseal._circuit.blocks import Block, Matrix, id_type
 from pysupraseal._circuit.reader import Reader
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._core.layout import SCALAR, Density
+from pysupraseal._system.host import processor_count
 from pysupraseal.errors import CircuitError
 
 MAGIC = b"G16CIRC\n"
+HEADER_BYTES = 64
 
 _VERSION = 1
 _ALIGNMENT = 64
@@ -151,7 +152,7 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
 
 
 def _read_header(reader: Reader) -> _Header:
-    raw = reader.array(0, np.uint8, _ALIGNMENT, "the header").tobytes()
+    raw = reader.array(0, np.uint8, HEADER_BYTES, "the header").tobytes()
     header = _Header(*_FIELDS.unpack_from(raw))
     if header.version != _VERSION:
         raise CircuitError(f"it has version {header.version}, and {_VERSION} is the one supported")
@@ -163,7 +164,7 @@ def _read_header(reader: Reader) -> _Header:
 def _check_blocks(
     reader: Reader, entries: Sequence[_Entry], pieces: Sequence[NDArray[np.uint8]]
 ) -> None:
-    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    pool = ThreadPoolExecutor(processor_count())
     try:
         for index, checksum in enumerate(pool.map(crc32, (piece.data for piece in pieces))):
             if checksum != entries[index].checksum:

@@ -2,12 +2,11 @@
 
 import atexit
 import itertools
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,6 +18,7 @@ from pysupraseal._engine.job import Job, Partition, Priority
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._system.files import AnyPath, as_path
 from pysupraseal._system.fork import Home
+from pysupraseal._system.host import processor_count
 from pysupraseal.errors import ArgumentError, ClosedError
 
 MOST_PARTITIONS = 4096
@@ -158,13 +158,19 @@ class Executor(ABC):
     def _count_ended(self) -> None:
         """A job's waiters wake before its callbacks run, so `stats` cannot rely on those alone."""
         for job in [job for job in self._jobs if job.done()]:
-            self._jobs.remove(job)
-            if job.progress[1] == 0:  # a preload
-                continue
-            if job.cancelled():
-                self._endings["cancelled"] += 1
-            else:
-                self._endings["completed" if job.exception() is None else "failed"] += 1
+            self._count(job)
+
+    def _count(self, job: Future[bytes]) -> None:
+        """For a job that has ended. It counts only once."""
+        if not (isinstance(job, Job) and job in self._jobs):
+            return
+        self._jobs.remove(job)
+        if job.progress[1] == 0:  # a preload
+            return
+        if job.cancelled():
+            self._endings["cancelled"] += 1
+        else:
+            self._endings["completed" if job.exception() is None else "failed"] += 1
 
 
 def device_facts(executor: Executor) -> dict[str, DeviceFacts]:
@@ -183,7 +189,7 @@ def require_count(name: str, value: object) -> None:
 
 
 def producer_count(given: int | None) -> int:
-    count = len(os.sched_getaffinity(0)) if given is None else given
+    count = processor_count() if given is None else given
     require_count("producers", count)
     return count
 

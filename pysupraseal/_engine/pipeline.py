@@ -2,7 +2,6 @@
 
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from itertools import zip_longest
 
 from pysupraseal._circuit.circuit import Circuit, owner_of
 from pysupraseal._circuit.witness import Witness, packed_of
+from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.layout import Limbs
 from pysupraseal._core.pool import PinnedPool, keep_within
 from pysupraseal._core.proof import Proof
@@ -20,6 +20,7 @@ from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenProver
+from pysupraseal._engine.raised import add_note, forget_locals
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
 from pysupraseal._engine.stages import Stage
@@ -43,16 +44,6 @@ from pysupraseal.errors import (
 _DEVICE_FAULTS = (DeviceError, InternalError)
 _LOAD_FAULTS = (*_DEVICE_FAULTS, OutOfMemoryError, ParamsError)
 _WORTH_A_RETRY = (*_DEVICE_FAULTS, OutOfMemoryError, VerificationError)
-
-
-def forget_locals(error: BaseException) -> None:
-    """A job keeps its error, whose frames would keep the partition's buffers out of the pool."""
-    seen, chain = set(), [error]
-    while chain:
-        if id(each := chain.pop()) not in seen:
-            seen.add(id(each))
-            traceback.clear_frames(each.__traceback__)
-            chain += [link for link in (each.__cause__, each.__context__) if link is not None]
 
 
 def _in_background(work: Callable[[], None]) -> bool:
@@ -258,12 +249,13 @@ class Pipeline:
     def _failed(self, task: Task, error: BaseException) -> None:
         device, unverified = task.device, isinstance(error, VerificationError)
         if device and unverified and task.earlier and task.earlier.unverified:
-            error = VerificationError(
-                f"partition {task.index} failed verification twice, so its witness likely does not "
-                f"satisfy the circuit of {task.file.params.path}"
-            )
+            path = task.file.params.path
+            cause = f"so its witness likely does not satisfy the circuit of {path}"
+            if task.circuit:
+                cause = f"and {after_a_checked_witness(path)}"
+            error = VerificationError(f"partition {task.index} failed verification twice, {cause}")
         elif task.source is not None:
-            error.add_note(f"In partition {task.index} of job {task.job.name!r}.")
+            add_note(error, f"In partition {task.index} of job {task.job.name!r}.")
         with self.changing():
             self.scheduler.retire(task)
             # Such a file must not pass for a loaded one, nor give the next preload a stale error.

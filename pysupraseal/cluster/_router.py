@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.verifier import invalid_partitions
 from pysupraseal._engine.executor import MOST_PARTITIONS
-from pysupraseal._engine.pipeline import forget_locals
+from pysupraseal._engine.raised import add_note, forget_locals
 from pysupraseal._engine.stages import Stage
 from pysupraseal.cluster._actor import CallableError, Proved
 from pysupraseal.cluster._background import on_own_thread, spawn
@@ -162,7 +163,7 @@ class Router:
                     self.retries += 1
         except Exception as error:
             where, name = f", on {node.name}" if node else "", route.job.name
-            _unwrapped(error).add_note(f"In partition {task.index} of job {name!r}{where}.")
+            add_note(_unwrapped(error), f"In partition {task.index} of job {name!r}{where}.")
             raise
         _count_wrong_proofs(node, setbacks)
         if proved.statement is not None:
@@ -203,6 +204,11 @@ class Router:
                 node.refuse(file, error, time.monotonic())
         elif isinstance(error, LostError):
             raise DeviceError(f"{count} nodes failed: {error}") from None
+        elif isinstance(error, VerificationError) and task.route.order.circuit:
+            raise VerificationError(
+                f"partition {task.index} failed verification on every try, and "
+                + after_a_checked_witness(file.path)
+            ) from None
         elif isinstance(error, VerificationError):
             raise VerificationError(
                 f"partition {task.index} failed verification on every try, so its witness likely "
