@@ -16,7 +16,7 @@ from grpc import StatusCode
 from pysupraseal._daemon.memory import Holding, Memory
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Course
-from pysupraseal._daemon.refusal import RefusalError, explain
+from pysupraseal._daemon.refusal import RefusalError, explain_failure
 from pysupraseal._daemon.schema import Fields
 from pysupraseal._daemon.submission import Submission
 from pysupraseal._engine import Priority
@@ -173,7 +173,7 @@ class Jobs:
         except Exception as error:
             if not isinstance(error, Error):
                 log.exception("job %r met a fault of the daemon", ticket.id)
-            self._end(ticket, Ending.FAILED, error_message=explain(error))
+            self._end(ticket, Ending.FAILED, error_message=explain_failure(error))
         else:
             self._end(ticket, Ending.COMPLETED, proof=proof)
 
@@ -199,7 +199,7 @@ class Jobs:
             logging.WARNING if ending is Ending.FAILED else logging.INFO,
             "job %r, %s: %s after %.2f s%s",
             *(ticket.id, NAMES[ticket.kind].status, ending.lower(), total),
-            "" if ending is Ending.COMPLETED else f": {outcome['error_message']!s}",
+            "" if ending is Ending.COMPLETED else f": {outcome['error_message']!s:.1000}",
         )
 
     def _bar_joining(self, ticket: Ticket) -> None:

@@ -208,3 +208,10 @@ def test_bad_paths_fail_the_job_and_name_the_sectors_of_every_partition(caller, 
     assert result["status"] == "FAILED"
     assert "sectors 1, 5 are bad" in result["error_message"]
     assert caller.prove(message)["status"] == "COMPLETED"
+
+
+def test_a_long_list_of_bad_sectors_is_sent_whole(caller, window):
+    numbers = [10**18 + each for each in range(128)]
+    cut_short = [number.to_bytes(8, "little") for number in numbers]
+    result = caller.prove(window | {"vanilla_proofs": cut_short})
+    assert f"sectors {', '.join(map(str, numbers))} are bad" in result["error_message"]
