@@ -22,11 +22,11 @@ class Arrivals:
 
     def __init__(self) -> None:
         self._waiting: dict[asyncio.Future[None], float] = {}
-        self._is_taken = False
+        self._is_taken, self._copied_seconds = False, 0.0
         self._last_large, self._pause_seconds = -math.inf, _LEAST_PAUSE_SECONDS
 
     async def receive(self, read: Awaitable[object]) -> object:
-        began = time.monotonic()
+        began = self._clock()
         with closing(read.__await__()) as steps:
             try:
                 awaited = next(steps)
@@ -34,17 +34,22 @@ class Arrivals:
                 return ended.value
             with suppress(Exception):  # the read meets it again when it resumes
                 await _wait_for(awaited)
-            await self._turn(time.monotonic() - began)
+            await self._turn(self._clock() - began)
             try:
                 resumed = time.monotonic()
                 request = await _finish(steps)
                 if isinstance(request, bytes) and len(request) >= LARGE_BYTES:
                     self._last_large = time.monotonic()
                     copy_seconds = self._last_large - resumed
+                    self._copied_seconds += copy_seconds
                     self._pause_seconds = max(_LEAST_PAUSE_SECONDS, copy_seconds / 2)
                 return request
             finally:
                 self._end_turn()
+
+    def _clock(self) -> float:
+        """Stands still during copies, which would make a small request seem slow."""
+        return time.monotonic() - self._copied_seconds
 
     async def _turn(self, seconds_to_arrive: float) -> None:
         if not self._is_taken:
