@@ -34,6 +34,7 @@ def recorded_circuit(
     kind: Kind, sector_size: int, wanted: Path, progress: Progress | None, cancelled: Cancelled
 ) -> Circuit:
     """Keeps the recording at `wanted`, or in the user's cache if that folder is read-only."""
+    stop_if(cancelled)
     with _one_thread(wanted, cancelled):
         circuit = _still_mapped(wanted) or _load_any(_places(wanted), cancelled)
         if circuit is None:

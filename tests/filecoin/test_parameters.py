@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import CancelledError
 
 import pytest
 from py_arkworks_bls12381 import G1Point, G2Point
@@ -94,3 +95,11 @@ def test_a_damaged_key_is_named(damage, cause, folder, tmp_path):
         request.verify(proof)
     request.parameters.vk_path.write_bytes(key)
     assert not request.verify(proof)
+
+
+def test_a_cancelled_call_ends_even_if_the_circuit_is_mapped(folder):
+    files = Parameters("window-post", "2KiB", folder)
+    circuit = files.circuit()
+    with pytest.raises(CancelledError):
+        files.circuit(cancelled=lambda: True)
+    assert files.circuit() is circuit
