@@ -471,7 +471,8 @@ def test_a_fault_of_one_device_moves_its_work(cluster, nodes, path, witnesses, m
     assert proves(job, path, *witnesses[:4])
     if kind is VerificationError:
         assert proves(submit(cluster, path, witnesses), path, *witnesses)
-        assert "in a row did not verify" in str(cluster.stats().devices[1].out_because)
+        reasons = {each.device: each.out_because for each in cluster.stats().devices}
+        assert "in a row did not verify" in str(reasons["second/cpu"])
         nodes.actors("second")[0].kill()  # its successor starts afresh
 
 
