@@ -98,7 +98,7 @@ class Job(Future[bytes]):
 
 
 class Ledger:
-    """The writing side of a Job, for an executor whose proofs are made elsewhere."""
+    """The writing side of a Job, for executors."""
 
     def __init__(self, job: Job) -> None:
         self._job = job

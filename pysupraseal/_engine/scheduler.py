@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.devices import EngineDevice, ranked
-from pysupraseal._engine.job import Job, Priority
+from pysupraseal._engine.job import Job, Ledger, Priority
 from pysupraseal._engine.stages import Stage
 from pysupraseal._engine.task import Task
 from pysupraseal._engine.waiting import ORDER, Waiting
@@ -163,7 +163,7 @@ class Scheduler:
     def _begin(self, task: Task, moves: Moves) -> None:
         self.waiting.remove(task)
         self.admitted.add(task)
-        task.job._began_at = task.job._began_at or time.monotonic()
+        Ledger(task.job).begin()
         if callable(task.source):
             self.move(task, Stage.PRODUCE)
         device = self._devices_for(task)[0]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 # By controller name in /proc/self/cgroup, which is empty for version 2: the file with the limit,
 # and the keys of memory.stat that the kernel cannot reclaim.
 _CGROUPS = {
@@ -80,3 +82,9 @@ def is_in_memory(folder: Path, root: Path = Path("/")) -> bool:
         kinds[Path(mount_point.replace(r"\040", " "))] = kind
     nearest = next((kinds[path] for path in (folder, *folder.parents) if path in kinds), None)
     return nearest in ("tmpfs", "ramfs")
+
+
+def private_bytes_of(process: psutil.Process) -> int:
+    """What is resident, without mapped files and shared memory."""
+    memory = process.memory_info()
+    return int(memory.rss - memory.shared)

@@ -18,6 +18,7 @@ import psutil
 from numpy.typing import NDArray
 
 from pysupraseal._system.closing import Closing
+from pysupraseal._system.host import private_bytes_of
 from pysupraseal.errors import Error, InternalError, LibraryError
 
 Cancelled: TypeAlias = Callable[[], bool] | None
@@ -97,8 +98,7 @@ class Worker(Closing):
         """Leaves out the witness that it is making, which is in shared memory."""
         with suppress(psutil.Error):
             if self._process.returncode is None:
-                memory = psutil.Process(self._process.pid).memory_info()
-                return int(memory.rss - memory.shared)
+                return private_bytes_of(psutil.Process(self._process.pid))
         return 0
 
     def close(self) -> None:

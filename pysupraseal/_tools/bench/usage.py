@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from pysupraseal._system.host import private_bytes_of
+
 _SAMPLE_SECONDS = 0.1
 
 
@@ -24,8 +26,7 @@ def resident_bytes(process: psutil.Process) -> int:
     total = process.memory_info().rss
     for child in process.children():
         with suppress(psutil.NoSuchProcess):
-            memory = child.memory_info()
-            total += memory.rss - memory.shared
+            total += private_bytes_of(child)
     return total
 
 
