@@ -36,6 +36,8 @@ def test_cancelling_ends_the_process(no_idle_workers, tmp_path):
 def test_a_killed_worker_fails_its_call_alone(no_idle_workers, tmp_path):
     request = request_for("porep", tmp_path)
     victims = worker_ids()
+    for victim in victims:  # or the witness may be finished before the kill
+        os.kill(victim, signal.SIGSTOP)
 
     def kill():
         while victims:
