@@ -13,6 +13,8 @@ namespace g16 {
 struct MemoryPolicy {
   size_t limit_bytes;  // 0 for none
   double idle_seconds;
+  double unused_seconds = 0;  // bases stay at least this long until a proof has asked for them
+  double wait_seconds = 0;    // how long a proof waits for memory that other programs hold
 };
 
 // A circuit's bases. Each read of a section is decoded and checked on a device, and compared with
@@ -31,6 +33,11 @@ class Parameters {
   const u8 *host_copy(Query query, Device &device, Arena scratch);
 
   size_t checked_bytes() const;
+
+  void note_proof() { is_used_ = true; }
+  double idle_seconds_of_bases() const {
+    return greater(policy_.idle_seconds, is_used_ ? 0 : policy_.unused_seconds);
+  }
 
   // Makes every device load its resident bases again before its next proof.
   void distrust_devices() { edition_++; }
@@ -57,7 +64,7 @@ class Parameters {
   mutable std::mutex checks_mutex_;  // of checksums and checked bytes
   PerQuery<Section> sections_;
   std::atomic<u64> edition_{0};
-  std::atomic<bool> abandoned_{false};
+  std::atomic<bool> abandoned_{false}, is_used_{false};
 };
 
 }  // namespace g16

@@ -113,17 +113,16 @@ void Residency::allocate(const Plan &plan) {
 }
 
 double Residency::release_after(double idle_seconds) {
-  const auto is_due = [&](const Key &key) {
-    return key.params.expired() || key.idle_seconds <= idle_seconds;
-  };
   double next = INFINITY;
+  const auto is_due = [&](double seconds) {
+    if (seconds > idle_seconds) next = std::min(next, seconds);
+    return seconds <= idle_seconds;
+  };
   for (auto key = keys_.begin(); key != keys_.end();) {
-    if (is_due(*key)) {
-      if (key == keys_.begin()) release_workspace();
-      key = keys_.erase(key);
-    } else {
-      next = std::min(next, key++->idle_seconds);
-    }
+    const std::shared_ptr<Parameters> params = key->params.lock();
+    // Bases that stay without their workspace leave room for another program's proof.
+    if (key == keys_.begin() && (!params || is_due(key->idle_seconds))) release_workspace();
+    key = !params || is_due(params->idle_seconds_of_bases()) ? keys_.erase(key) : std::next(key);
   }
   return next;
 }
