@@ -1,6 +1,7 @@
 //! The long argument list of bellperson 0.26 and of Curio's fork, turned into assignments.
 
 use crate::checks::{check_layout, check_one_per_circuit};
+use crate::panic::panic_with;
 use crate::Assignment;
 
 /// Defines a public function that starts with the 17 arguments common to all long forms. Its body
@@ -115,9 +116,10 @@ impl<Scalar, Word> Batch<'_, Scalar, Word> {
 fn checked_bitmap<Word>(name: &str, words: &[Word], variable_count: usize) -> *const usize {
     check_layout::<Word>("bitmap word", size_of::<u64>());
     let bits = 8 * size_of_val(words);
-    assert!(
-        bits >= variable_count,
-        "the {name} bitmap has {bits} bits for {variable_count} variables"
-    );
+    if bits < variable_count {
+        panic_with(format!(
+            "the {name} bitmap has {bits} bits for {variable_count} variables"
+        ));
+    }
     words.as_ptr().cast()
 }

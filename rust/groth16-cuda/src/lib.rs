@@ -9,6 +9,7 @@ mod checks;
 mod error;
 mod ffi;
 mod mutex;
+mod panic;
 mod prove;
 mod srs;
 

@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::checks::{check_layout, check_one_per_circuit};
+use crate::panic::panic_with;
 use crate::{ffi, Assignment, SRS};
 
 /// Where a batch runs.
@@ -138,6 +139,6 @@ fn check_proofs<Proof>(proofs: &[Proof], circuit_count: usize) {
 
 fn panic_on_error(status: ffi::g16_error) {
     if let Err(error) = status.into_result() {
-        panic!("{error}");
+        panic_with(error);
     }
 }

@@ -13,10 +13,8 @@ fn assert_panics<T>(causes: &[&str], work: impl FnOnce() -> T) {
     let Err(payload) = catch_unwind(AssertUnwindSafe(work)) else {
         panic!("expected a panic about {causes:?}");
     };
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    let message = formatted
-        .or(payload.downcast_ref::<&str>().copied())
-        .unwrap_or_default();
+    // filecoin-ffi passes on no other type.
+    let message = payload.downcast_ref::<&str>().expect("a &'static str");
     for cause in causes {
         assert!(message.contains(cause), "{message:?} lacks {cause:?}");
     }
