@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from pysupraseal._system.host import available_memory, is_in_memory, processor_count
+from support.probe import TARGETS
 
 VERSION_1 = {
     "proc/self/cgroup": "3:cpu,cpuacct:/job\n2:memory:/hidden\n",
@@ -54,3 +55,5 @@ def test_processors_are_counted_within_the_quota(tmp_path, files, count, monkeyp
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert processor_count(tmp_path) == count
+    in_the_library = TARGETS["cpu"].library.c.probe_processor_quota
+    assert min(64, in_the_library(bytes(tmp_path))) == count

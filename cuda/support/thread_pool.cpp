@@ -1,7 +1,5 @@
 #include "support/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -10,6 +8,7 @@
 #include <system_error>
 #include <thread>
 
+#include "support/processors.hpp"
 #include "support/settings.hpp"
 #include "support/wipe.hpp"
 
@@ -36,12 +35,6 @@ struct Loop {
   }
 };
 
-size_t usable_cpus() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1u, std::thread::hardware_concurrency());
-}
-
 class Pool {
  public:
   // Never destroyed: its threads may outlive main.
@@ -65,7 +58,7 @@ class Pool {
 
  private:
   explicit Pool(size_t wanted) {
-    if (wanted == 0) wanted = usable_cpus();
+    if (wanted == 0) wanted = usable_processors();
     try {
       for (; threads_ < wanted; threads_++) std::thread([this] { serve(); }).detach();
     } catch (const std::system_error &) {

@@ -5,7 +5,7 @@
 
 namespace g16 {
 
-// The size of the host pool: CUZK_GPU_THREADS at first use, or else every CPU.
+// The size of the host pool: CUZK_GPU_THREADS at first use, or else the usable processors.
 size_t host_threads();
 
 // Calls `body` for each index below `count`, on the caller's thread and on up to `most_threads` - 1

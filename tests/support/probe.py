@@ -66,8 +66,10 @@ def load(name):
     library.declare(
         "probe_plan", Status, setup, c_void_p, POINTER(JobSizes), c_size_t, c_size_t, c_void_p
     )
+    library.declare("probe_processor_quota", c_size_t, ctypes.c_char_p)
     if name == "libemulated.so":
         library.declare("emulated_set_memory", None, c_size_t, c_size_t)
+        library.declare("emulated_set_taken", None, c_size_t)
         library.declare("emulated_fail_after", c_long, c_long)
         library.declare("emulated_used_bytes", c_long, c_int)
         library.declare("emulated_uploaded_bytes", c_long)
