@@ -11,7 +11,8 @@ CUDART = $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
 # targets that this nvcc knows.
 RELEASE_ARCHS = $(filter 75 80 90 100 120,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
 LOCAL_ARCHS = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
-  | grep -E '^[0-9]+\.[0-9]$$' | tr -d . | sort -nu)
+  | grep -E '^[0-9]+\.[0-9]$$' | sort -nu | awk '$$1 >= 7.5 { sub(/\./, ""); print; next } \
+  { print "warning: skipping a GPU of compute capability " $$1 ": the least that is supported is 7.5" | "cat >&2" }')
 ARCHS = $(eval ARCHS := $(strip $(if $(filter release,$(CUDA_ARCHS)),$(RELEASE_ARCHS), \
   $(or $(CUDA_ARCHS),$(LOCAL_ARCHS),75))))$(ARCHS)
 GENCODE = $(foreach arch,$(ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \

@@ -19,7 +19,7 @@ g16_error g16_device_count(int backend, int *count) {
 g16_error g16_describe_device(int backend, int index, g16_device_info *info) {
   return guarded([&] {
     const int kind = settings::backend(backend);
-    require_device(kind, index);
+    require_visible(kind, index);
     *required(info, "info") = backend_of(kind).describe(index);
   });
 }

@@ -11,29 +11,35 @@ using namespace g16;
 
 namespace {
 
+// Callers of supraseal-c2 cannot try again without synthesising again. Ours can, on any device.
+constexpr double kDropInWaitSeconds = 300;
+
 Handles<Srs> &handles() { return Handles<Srs>::table(); }
 
 std::shared_ptr<Srs> find(const g16_srs *srs) {
   return handles().find(required(srs, "the SRS")->handle, "the SRS");
 }
 
-g16_error open_into(g16_srs *out, const char *path, const g16_srs_options &options, bool cache) {
+g16_error open_into(g16_srs *out, const char *path, const g16_srs_options &options, bool cache,
+                    double usual_wait) {
   if (out) out->handle = nullptr;
   return guarded([&] {
     required(out, "the place for the SRS");
     require_unused(options.reserved);
-    out->handle = handles().add(Srs::open(required(path, "the path"), options, cache));
+    out->handle = handles().add(Srs::open(required(path, "the path"), options, cache, usual_wait));
   });
 }
 
 }  // namespace
 
 g16_error create_SRS(g16_srs *out, const char *path, bool cache) {
-  return open_into(out, path, {}, cache);
+  g16_srs_options options{};
+  options.gpu = -1;
+  return open_into(out, path, options, cache, kDropInWaitSeconds);
 }
 
 g16_error g16_open_srs(g16_srs *out, const char *path, const g16_srs_options *options) {
-  return open_into(out, path, options ? *options : g16_srs_options{}, false);
+  return open_into(out, path, options ? *options : g16_srs_options{}, false, 0);
 }
 
 g16_srs clone_SRS(const g16_srs *srs) {

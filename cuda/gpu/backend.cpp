@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "device/host_memory.hpp"
+#include "gpu/capability.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/tuning.hpp"
 #include "gpu/uploader.hpp"
@@ -240,6 +241,22 @@ class GpuBackend final : public Backend {
 };
 
 }  // namespace
+
+// Attributes are far quicker to read than properties.
+bool is_too_old(int index) {
+  const auto read = [&](cudaDeviceAttr name) {
+    int value;
+    check(cudaDeviceGetAttribute(&value, name, index), "reading the GPU's properties");
+    return value;
+  };
+  return 10 * read(cudaDevAttrComputeCapabilityMajor) + read(cudaDevAttrComputeCapabilityMinor) <
+         least_capability();
+}
+
+void require_new_enough(int index) {
+  if (is_too_old(index)) throw no_code_for(index);
+}
+
 }  // namespace gpu
 
 const Backend &gpu_backend() {

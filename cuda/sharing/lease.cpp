@@ -11,10 +11,26 @@ namespace {
 // After a pause the owner runs for as long again, up to this, so that preemptors cannot starve it.
 constexpr double kMostSecondsOwed = 0.05;
 
+constexpr double kSecondsBetweenTries = 0.1;
+
+void pause_or_give_up(const Caller &caller, const Stopwatch &waited, const Error &refusal) {
+  const double most = caller.params->policy().wait_seconds;
+  if (waited.seconds() >= most) {
+    throw Error(refusal.code(), refusal.what(), "; other programs did not free enough in ", most,
+                " seconds (PYSUPRASEAL_WAIT_SECONDS)");
+  }
+  for (const Stopwatch pause; pause.seconds() < kSecondsBetweenTries;) {
+    if (caller.stopping) throw cancellation();
+    std::this_thread::sleep_for(kPollPeriod);
+  }
+}
+
 }  // namespace
 
 void Lease::take(SharedDevice &shared, Caller &caller, const std::function<bool()> &is_wanted,
                  const std::function<void(Lease &)> &work) {
+  if (caller.job) caller.params->note_proof();
+  std::optional<Stopwatch> since_refused;
   for (u64 tried_owner = 0; is_wanted();) {
     try {
       Lease lease(shared, caller);
@@ -26,6 +42,9 @@ void Lease::take(SharedDevice &shared, Caller &caller, const std::function<bool(
         return work(lease);
       }
     } catch (const GaveWay &) {
+    } catch (const CardIsFull &full) {
+      if (!since_refused) since_refused.emplace();
+      pause_or_give_up(caller, *since_refused, full.refusal);
     }
   }
 }
@@ -73,14 +92,25 @@ bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_want
   caller_.params->throw_if_abandoned();
   workspace_ = acquire(shared_.workspace_, [&] { check(); });
   take_queue();
-  shared_.become_owner(caller_.params);
-  shared_.preemptors_.release_after(
-      INFINITY);  // so that the plan does not depend on past preemptors
-  placement_ = shared_.residency_.set_up(caller_.params, caller_.job.value_or(JobSizes{}));
+  set_up_as_owner();
   device().report_profile();
   free_queue();
   workspace_ = {};
   return true;
+}
+
+void Lease::set_up_as_owner() try {
+  shared_.become_owner(caller_.params);
+  shared_.preemptors_.release_after(INFINITY);  // or the plan would depend on past preemptors
+  placement_ = shared_.residency_.set_up(caller_.params, caller_.job.value_or(JobSizes{}));
+} catch (const Error &error) {
+  const bool may_wait = caller_.job && caller_.params->policy().wait_seconds > 0;
+  if (error.code() != G16_ERROR_MEMORY || !may_wait ||
+      !shared_.could_hold(*caller_.params, *caller_.job))
+    throw;
+  // Two programs that each kept a part of the card would wait for each other.
+  shared_.residency_.release_after(INFINITY);
+  throw CardIsFull{error};
 }
 
 void Lease::enter_kernels() {

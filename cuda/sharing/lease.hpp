@@ -27,7 +27,8 @@ struct Caller {
 class Lease final : QueueHolder {
  public:
   // Calls `work` with a lease, unless it is no longer wanted by then. Work that gave way is called
-  // again later, and must then start afresh.
+  // again later, and must then start afresh. If other programs fill the card, a proof waits as long
+  // as its policy says, and holds neither locks nor memory meanwhile.
   static void take(SharedDevice &shared, Caller &caller, const std::function<bool()> &is_wanted,
                    const std::function<void(Lease &)> &work);
 
@@ -52,12 +53,16 @@ class Lease final : QueueHolder {
 
  private:
   struct GaveWay {};
+  struct CardIsFull {
+    Error refusal;
+  };
 
   Lease(SharedDevice &shared, Caller &caller) : shared_(shared), caller_(caller) {}
   ~Lease();
 
   bool enter_as_preemptor();
   bool enter_as_owner(u64 tried_owner, const std::function<bool()> &is_wanted);
+  void set_up_as_owner();
 
   void check() const;
   void before_kernel() override;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <thread>
 
+#include "gpu/capability.hpp"
 #include "support/process.hpp"
 
 namespace g16 {
@@ -20,7 +21,7 @@ const Backend &backend_of(int kind) {
   throw Error(G16_ERROR_ARGUMENT, "there is no back end number ", kind);
 }
 
-void require_device(int kind, int index) {
+void require_visible(int kind, int index) {
   const int count = backend_of(kind).device_count();
   if (index >= 0 && index < count) return;
   throw Error(G16_ERROR_NO_DEVICE, "there is no GPU ", index, ": ",
@@ -28,30 +29,44 @@ void require_device(int kind, int index) {
               count == 1 ? " device" : " devices", ", counted from 0");
 }
 
-const std::vector<SharedDevice *> &SharedDevice::all(int kind) {
+void require_device(int kind, int index) {
+  require_visible(kind, index);
+  if (kind == G16_BACKEND_CUDA) gpu::require_new_enough(index);
+}
+
+const std::vector<SharedDevice *> &SharedDevice::visible(int kind) {
   static std::mutex mutex;
   static auto &by_kind = *new std::map<int, std::vector<SharedDevice *>>;
-  const Backend &backend = backend_of(kind);
-  const size_t count = backend.device_count();
+  const size_t count = backend_of(kind).device_count();
   const std::lock_guard lock(mutex);
   std::vector<SharedDevice *> &devices = by_kind[kind];
   if (devices.empty()) watch_exit_and_fork();
   devices.reserve(count);
-  while (devices.size() < count) {
-    const int index = int(devices.size());
-    devices.push_back(new SharedDevice(backend.open(index), index));
-  }
+  while (devices.size() < count) devices.push_back(new SharedDevice(kind, int(devices.size())));
   return devices;
 }
 
-SharedDevice &SharedDevice::at(int kind, int index) {
-  if (index == -1) index = 0;
-  require_device(kind, index);
-  return *all(kind)[index];
+std::vector<SharedDevice *> SharedDevice::all(int kind) {
+  std::vector<SharedDevice *> usable;
+  for (SharedDevice *shared : visible(kind)) {
+    if (kind != G16_BACKEND_CUDA || !gpu::is_too_old(shared->index_)) usable.push_back(shared);
+  }
+  if (usable.empty()) require_device(kind, 0);
+  return usable;
 }
 
-SharedDevice::SharedDevice(std::unique_ptr<Device> device, int index)
-    : device_(std::move(device)), index_(index), residency_(*device_), preemptors_(*device_) {
+SharedDevice &SharedDevice::at(int kind, int index) {
+  if (index == -1) return *all(kind).front();
+  require_device(kind, index);
+  return *visible(kind)[index];
+}
+
+SharedDevice::SharedDevice(int kind, int index)
+    : device_(backend_of(kind).open(index)),
+      kind_(kind),
+      index_(index),
+      residency_(*device_),
+      preemptors_(*device_) {
   std::thread([this] { give_back_when_idle(); }).detach();
 }
 
@@ -85,6 +100,15 @@ u64 SharedDevice::owner_to_preempt(const Parameters &params, bool urgent) {
   if (owner_.params.expired() || owner_.id == params.id()) return 0;
   const bool is_small = kOwnerToPreemptorRatio * size_of(params) <= owner_.size;
   return is_small || (urgent && visitors_ > 1) ? owner_.id : 0;
+}
+
+bool SharedDevice::could_hold(const Parameters &params, const JobSizes &job) const try {
+  if (kind_ != G16_BACKEND_CUDA) return false;
+  const Offer whole_card{gpu_backend().describe(index_).memory_bytes, params.policy().limit_bytes};
+  make_plan(params.shape(), job, whole_card, device_->tuning());
+  return true;
+} catch (const Error &) {
+  return false;
 }
 
 int SharedDevice::preference(const Parameters &params) {

@@ -12,7 +12,9 @@ namespace g16 {
 // `kind` is G16_BACKEND_CUDA or G16_BACKEND_CPU.
 const Backend &backend_of(int kind);
 
-// Throws unless `index` names a device of that back end.
+// Both throw unless `index` names a device of that back end. The second also refuses one that is
+// too old for this build.
+void require_visible(int kind, int index);
 void require_device(int kind, int index);
 
 // One device, shared by every caller in the process, and never destroyed. lease.hpp has the way in.
@@ -27,9 +29,10 @@ void require_device(int kind, int index);
 //   the queue           the device's queue, and the preemptors' memory
 class SharedDevice {
  public:
-  static const std::vector<SharedDevice *> &all(int kind);
+  // Leaves out cards that are too old, and throws if none is left.
+  static std::vector<SharedDevice *> all(int kind);
 
-  // Throws unless there is such a device. -1 is the first.
+  // Throws unless there is such a device. -1 is the first of `all`.
   static SharedDevice &at(int kind, int index);
 
   // Keeps the device from giving its memory back. Needed for any lease.
@@ -73,12 +76,17 @@ class SharedDevice {
     size_t size;
   };
 
-  SharedDevice(std::unique_ptr<Device> device, int index);
+  SharedDevice(int kind, int index);
+
+  static const std::vector<SharedDevice *> &visible(int kind);
 
   void become_owner(const std::shared_ptr<Parameters> &params);
 
   // The id of the owner if a proof over these parameters should try to preempt it, else 0.
   u64 owner_to_preempt(const Parameters &params, bool urgent);
+
+  // Whether the caller's job lacks only memory that other programs may give back.
+  bool could_hold(const Parameters &params, const JobSizes &job) const;
 
   // Work that was queued must not outlive the locks of its memory.
   void settle_after_exception();
@@ -86,7 +94,7 @@ class SharedDevice {
   void give_back_when_idle();
 
   const std::unique_ptr<Device> device_;
-  const int index_;
+  const int kind_, index_;
   Turnstile inbox_, workspace_, queue_;
   Residency residency_, preemptors_;
   std::atomic<int> urgent_owners_{0}, urgent_preemptors_{0};

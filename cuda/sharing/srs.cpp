@@ -10,6 +10,10 @@
 namespace g16 {
 namespace {
 
+// A caller opens its parameters and then synthesises, which takes bellperson minutes. So until the
+// first proof, bases stay for this many idle times.
+constexpr double kIdleTimesUnused = 120;
+
 struct Cache {
   std::mutex mutex;
   std::map<std::pair<std::string, int>, std::shared_ptr<Srs>> by_path_and_backend;
@@ -21,13 +25,19 @@ Cache &the_cache() {
   return cache;
 }
 
-MemoryPolicy policy_of(const g16_srs_options &options) {
+MemoryPolicy policy_of(const g16_srs_options &options, double usual_wait) {
   if (!(options.idle_seconds >= 0)) {
     throw Error(G16_ERROR_ARGUMENT, "idle_seconds is ", options.idle_seconds,
                 "; expected 0 or more");
   }
-  return {options.memory_limit != 0 ? options.memory_limit : settings::memory_limit(),
-          options.idle_seconds != 0 ? options.idle_seconds : settings::idle_seconds()};
+  MemoryPolicy policy{options.memory_limit, options.idle_seconds};
+  if (policy.limit_bytes == 0) policy.limit_bytes = settings::memory_limit();
+  if (policy.idle_seconds == 0) {
+    policy.idle_seconds = settings::idle_seconds();
+    policy.unused_seconds = kIdleTimesUnused * policy.idle_seconds;
+  }
+  policy.wait_seconds = settings::wait_seconds(usual_wait);
+  return policy;
 }
 
 void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared,
@@ -47,10 +57,10 @@ void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared
 
 }  // namespace
 
-std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options,
-                               bool cache) {
+std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options, bool cache,
+                               double usual_wait) {
   const int backend = settings::backend(options.backend);
-  auto params = std::make_shared<Parameters>(path, policy_of(options));
+  auto params = std::make_shared<Parameters>(path, policy_of(options, usual_wait));
   SharedDevice &shared = SharedDevice::at(backend, options.gpu);
   if (!cache) return std::make_shared<Srs>(backend, std::move(params), shared);
 

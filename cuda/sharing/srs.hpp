@@ -9,9 +9,10 @@ namespace g16 {
 // Parameters on a back end, which load in the background from the moment they are opened.
 class Srs {
  public:
-  // With `cache`, an unchanged file gives the same object until it is evicted.
+  // With `cache`, an unchanged file gives the same object until it is evicted. `usual_wait` is the
+  // seconds that proofs wait for a full card, unless the environment says otherwise.
   static std::shared_ptr<Srs> open(const std::string &path, const g16_srs_options &options,
-                                   bool cache);
+                                   bool cache, double usual_wait);
 
   Srs(int backend, std::shared_ptr<Parameters> params, SharedDevice &first_device);
   ~Srs();
@@ -26,7 +27,7 @@ class Srs {
 
  private:
   const int backend_;
-  const std::vector<SharedDevice *> &devices_;
+  const std::vector<SharedDevice *> devices_;
   std::shared_ptr<Parameters> params_;
   std::shared_future<void> load_;
 };

@@ -37,6 +37,13 @@ class Setting {
     return number * unit->second;
   }
 
+  double seconds(double if_unset) const {
+    if (text_.empty()) return if_unset;
+    if (text_ == "inf") return INFINITY;
+    if (const auto number = quantity({{"", 1}, {"s", 1}})) return *number;
+    throw refusal("a number of seconds, or inf");
+  }
+
   Error refusal(const char *expected) const {
     return Error(G16_ERROR_ARGUMENT, name_, " is ", std::quoted(given_), "; expected ", expected);
   }
@@ -73,13 +80,9 @@ size_t memory_limit() {
   return size_t(std::ceil(*bytes));
 }
 
-double idle_seconds() {
-  const Setting setting("PYSUPRASEAL_IDLE_SECONDS");
-  if (setting.text().empty()) return 5;
-  if (setting.text() == "inf") return INFINITY;
-  if (const auto seconds = setting.quantity({{"", 1}, {"s", 1}})) return *seconds;
-  throw setting.refusal("a number of seconds, or inf");
-}
+double idle_seconds() { return Setting("PYSUPRASEAL_IDLE_SECONDS").seconds(5); }
+
+double wait_seconds(double usual) { return Setting("PYSUPRASEAL_WAIT_SECONDS").seconds(usual); }
 
 bool profile() {
   const Setting setting("PYSUPRASEAL_PROFILE");

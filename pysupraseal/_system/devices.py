@@ -3,14 +3,17 @@
 import re
 import threading
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 from uuid import UUID
 
 from pysupraseal._system.library import library
-from pysupraseal.errors import ArgumentError, NoDeviceError, NoGpuWarning
+from pysupraseal.errors import ArgumentError, NoDeviceError, NoGpuWarning, OutOfMemoryError
 
 ALL_GPUS = -1
+
+_SMALLEST_PARAMS = 1, 0, 0, 1, 0
 
 # Taken by the first warning and never released.
 _warned = threading.Lock()
@@ -37,15 +40,35 @@ class DeviceId(NamedTuple):
     @property
     def first(self) -> int:
         """The index of the first device that it covers."""
-        return max(self.gpu, 0)
+        return usable_gpus()[0] if self == DeviceId("cuda") else max(self.gpu, 0)
 
     def __str__(self) -> str:
         return self.backend if self.gpu == ALL_GPUS else f"{self.backend}:{self.gpu}"
 
 
+def _why_too_old(index: int) -> str | None:
+    """Only the library knows what it was built for, and a plan asks without making a context."""
+    try:
+        with suppress(OutOfMemoryError):
+            library().plan_job(_SMALLEST_PARAMS, "cuda", index, 1 << 60, None, 0)
+    except NoDeviceError as error:
+        return str(error)
+    return None
+
+
+def usable_gpus(*, warn: bool = False) -> list[int]:
+    """The indices of those that are new enough. Raises NoDeviceError if there is none."""
+    reasons = list(map(_why_too_old, range(library().device_count("cuda"))))
+    if all(reasons):
+        raise NoDeviceError(f"no usable GPU: {reasons[0]}")
+    for reason in filter(None, reasons) if warn else ():
+        warnings.warn(f"skipping a GPU: {reason}", NoGpuWarning, stacklevel=1)
+    return [index for index, reason in enumerate(reasons) if not reason]
+
+
 def why_no_gpu() -> str | None:
     try:
-        library().device_count("cuda")
+        usable_gpus()
     except NoDeviceError as error:
         return str(error)
     return None
@@ -68,7 +91,9 @@ def describe(device_id: DeviceId) -> Device:
 
 def devices() -> list[Device]:
     """The visible GPUs, then the CPU. Creates no CUDA context."""
-    count = 0 if why_no_gpu() else library().device_count("cuda")
+    count = 0
+    with suppress(NoDeviceError):
+        count = library().device_count("cuda")
     return [describe(DeviceId("cuda", index)) for index in range(count)] + [
         describe(DeviceId("cpu"))
     ]
@@ -87,4 +112,8 @@ def resolve(device: str, *, warn: bool = False) -> DeviceId:
     count, index = library().device_count("cuda"), int(device.partition(":")[2] or ALL_GPUS)
     if index >= count:
         raise NoDeviceError(f"there is no {device}: the last visible GPU is cuda:{count - 1}")
+    if index == ALL_GPUS:
+        usable_gpus(warn=True)
+    elif reason := _why_too_old(index):
+        raise NoDeviceError(reason)
     return DeviceId("cuda", index)

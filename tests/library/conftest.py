@@ -29,6 +29,9 @@ def emulated():
     controls.emulated_fail_after(-1)
     controls.emulated_set_driver(True)
     controls.emulated_set_memory(ROOMY, ROOMY)
+    controls.emulated_set_taken(0)
+    for gpu in range(2):
+        controls.emulated_set_capability(gpu, 90)
     eventually(is_empty)
 
 

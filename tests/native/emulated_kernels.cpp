@@ -6,6 +6,7 @@
 #include "cpu/radix_sort.hpp"
 #include "cpu/run_kernel.hpp"
 #include "emulated_runtime.hpp"
+#include "gpu/capability.hpp"
 #include "gpu/launch.hpp"
 
 namespace g16::gpu {
@@ -15,7 +16,7 @@ std::atomic<void (*)()> on_launch{nullptr};
 
 cudaError_t enqueue(const Kernel &kernel, u32 indices, cudaStream_t stream) {
   if (const auto callback = on_launch.load()) callback();
-  if (emulated::foreign_capability) return cudaErrorNoKernelImageForDevice;
+  if (emulated::is_foreign(stream)) return cudaErrorNoKernelImageForDevice;
   return emulated::enqueue(stream, [=] { cpu::run_kernel(kernel, indices); });
 }
 
@@ -31,9 +32,7 @@ cudaError_t use_spare(Arena spare, u32 count, cudaStream_t stream) {
 // Called on the launching thread before each kernel. May be null.
 extern "C" void emulated_on_launch(void (*callback)()) { on_launch = callback; }
 
-extern "C" void emulated_use_foreign_card(int capability) {
-  emulated::foreign_capability = capability;
-}
+int least_capability() { return 75; }
 
 cudaError_t launch(const ScalarKernel &kernel, u32 indices, cudaStream_t stream) {
   const NttLayers *pass = std::get_if<NttPass<true>>(&kernel);

@@ -27,6 +27,7 @@ namespace {
 // GPU 0 has an H100's memory bandwidth for its arithmetic, and GPU 1 a consumer card's.
 constexpr int kGpus = 2;
 constexpr int kBusBits[kGpus] = {40, 10};
+constexpr int kCapability = 90;
 constexpr int kHost = -1;
 
 struct Allocation {
@@ -38,10 +39,12 @@ struct Machine {
   std::recursive_mutex mutex;
   std::map<const char *, Allocation> allocations;
   size_t reported_bytes = size_t(8) << 30, real_bytes = size_t(8) << 30;
+  size_t taken_bytes = 0;  // of each card, by other programs
   long calls_until_failure = -1;
   long contexts = 0, uploaded_bytes = 0;
   std::atomic<long> streams_and_events{0};
   std::atomic<bool> has_driver{true};
+  std::atomic<int> capabilities[kGpus] = {kCapability, kCapability};
 };
 
 Machine &machine = *new Machine;
@@ -121,6 +124,10 @@ size_t forget(void *memory, int gpu) {
 
 }  // namespace
 
+bool emulated::is_foreign(cudaStream_t stream) {
+  return machine.capabilities[stream->gpu] != kCapability;
+}
+
 cudaError_t emulated::enqueue(cudaStream_t stream, std::function<void()> work) {
   return call([&] {
     require(stream && stream->gpu == current_gpu, "a stream is not of the current GPU");
@@ -158,14 +165,17 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int gpu) {
   std::snprintf(properties->name, sizeof properties->name, "Emulated GPU %d", gpu);
   properties->totalGlobalMem = machine.reported_bytes;
   properties->multiProcessorCount = 1;
-  const int capability = emulated::foreign_capability ? emulated::foreign_capability.load() : 90;
+  const int capability = machine.capabilities[gpu];
   properties->major = capability / 10, properties->minor = capability % 10;
   properties->uuid.bytes[0] = char(1 + first_visible_card() + gpu);
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr name, int gpu) {
-  *value = std::map<cudaDeviceAttr, int>{{cudaDevAttrMultiProcessorCount, 1},
+  const int capability = machine.capabilities[gpu];
+  *value = std::map<cudaDeviceAttr, int>{{cudaDevAttrComputeCapabilityMajor, capability / 10},
+                                         {cudaDevAttrComputeCapabilityMinor, capability % 10},
+                                         {cudaDevAttrMultiProcessorCount, 1},
                                          {cudaDevAttrClockRate, 1980000},
                                          {cudaDevAttrMemoryClockRate, 2619000},
                                          {cudaDevAttrGlobalMemoryBusWidth, kBusBits[gpu]}}
@@ -176,14 +186,14 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr name, int gpu) {
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
   return call([&] {
     *total = machine.reported_bytes;
-    *free = *total - std::min(*total, used_bytes(current_gpu));
+    *free = *total - std::min(*total, machine.taken_bytes + used_bytes(current_gpu));
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaMalloc(void **out, size_t bytes) {
   const auto body = [&] {
-    const bool fits = used_bytes(current_gpu) + bytes <= machine.real_bytes;
+    const bool fits = machine.taken_bytes + used_bytes(current_gpu) + bytes <= machine.real_bytes;
     return fits ? allocate(out, bytes, current_gpu) : cudaErrorMemoryAllocation;
   };
   return call(body, cudaErrorMemoryAllocation);
@@ -275,6 +285,14 @@ void emulated_set_memory(size_t reported_bytes, size_t real_bytes) {
   const std::lock_guard lock(machine.mutex);
   machine.reported_bytes = reported_bytes, machine.real_bytes = real_bytes;
 }
+
+void emulated_set_taken(size_t bytes) {
+  const std::lock_guard lock(machine.mutex);
+  machine.taken_bytes = bytes;
+}
+
+// The library has code for none but the usual, which is 90.
+void emulated_set_capability(int gpu, int capability) { machine.capabilities[gpu] = capability; }
 
 // -1 for no failure. Returns what was left of the last count.
 long emulated_fail_after(long calls) {

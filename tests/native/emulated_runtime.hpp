@@ -7,13 +7,12 @@
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
 #include <functional>
 
 namespace emulated {
 
-// If not 0, the cards have this compute capability, and the library has no code for them.
-inline std::atomic<int> foreign_capability{0};
+// Whether the library has no code for its card.
+bool is_foreign(cudaStream_t stream);
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 

@@ -132,6 +132,16 @@ class Library:
         finally:
             self.c.drop_SRS(srs)
 
+    @contextmanager
+    def create(self, path):
+        """As the drop-in crates open a file."""
+        srs = c_void_p()
+        self.c.create_SRS(srs, bytes(path), False)
+        try:
+            yield srs
+        finally:
+            self.c.drop_SRS(srs)
+
     def wait_for_load(self, srs):
         self.c.g16_wait_for_load(srs, math.inf, ctypes.create_string_buffer(24))
 
