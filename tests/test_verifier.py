@@ -1,7 +1,18 @@
 import pytest
 from py_arkworks_bls12381 import G1Point
 
-from pysupraseal import MODULUS, ArgumentError, ParamsError, Proof, ProofError, VerifyingKey, verify
+from pysupraseal import (
+    MODULUS,
+    ArgumentError,
+    Params,
+    ParamsError,
+    Proof,
+    ProofError,
+    Prover,
+    VerifyingKey,
+    verify,
+)
+from pysupraseal._core.points import scalar
 from pysupraseal._synthetic import Witness
 from support.samples import flipped, outside_subgroup
 
@@ -84,3 +95,18 @@ def test_a_damaged_key_is_refused_by_file_and_point(key, tmp_path, damage, cause
     (tmp_path / "bad.vk").write_bytes(damage(bytes(key)))
     with pytest.raises(ParamsError, match=rf"bad\.vk.*{cause}"):
         VerifyingKey(tmp_path / "bad.vk")
+
+
+def test_a_prover_accepts_no_proof_over_an_ic_outside_the_subgroup(params_path, tmp_path, witness):
+    """The pairing itself would not notice this point's part of small order."""
+    stray, raw = outside_subgroup(G1Point), params_path.read_bytes()
+    small = stray * scalar(MODULUS - 1) + stray
+    spoiled = G1Point.from_xy_bytes_be(raw[868:964]) + small
+    (path := tmp_path / "bad.params").write_bytes(raw[:868] + spoiled.to_xy_bytes_be() + raw[964:])
+    params, cause = Params(path), r"bad\.params: point 0 of ic is not in the prime-order subgroup"
+    with Prover(params, device="cpu") as prover, pytest.raises(ParamsError, match=cause):
+        prover.prove(witness.assignment)
+    with pytest.raises(ParamsError, match=cause):
+        _ = params.verifying_key
+    with pytest.raises(ParamsError, match="point 0 of ic"):
+        VerifyingKey.from_bytes(path.read_bytes()[: 868 + 96 * 5])

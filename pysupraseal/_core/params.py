@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from pysupraseal._core.file_kinds import FileKind, naming_mistakes
-from pysupraseal._core.verifier import VerifyingKey
+from pysupraseal._core.verifier import VerifyingKey, key_for_own_proofs
 from pysupraseal._system.files import AnyPath, as_path, reading
 from pysupraseal._system.library import library
 from pysupraseal.errors import ParamsError
@@ -70,7 +70,12 @@ class Params:
     @cached_property
     def verifying_key(self) -> VerifyingKey:
         """Read from the file at first use."""
-        return VerifyingKey(self._path)
+        self._own_key._check_ic(self._path)
+        return self._own_key
+
+    @cached_property
+    def _own_key(self) -> VerifyingKey:
+        return key_for_own_proofs(self._path)
 
     def digest(self, *, progress: Progress | None = None) -> str:
         """The digest in Filecoin's parameters.json: the first 16 bytes of BLAKE2b-512, in hex."""

@@ -38,16 +38,23 @@ def _swap_halves(raw: bytes) -> bytes:
     return x1 + x0 + y1 + y0
 
 
-def _checked(group: type[Point], raw: bytes) -> Point:
+def _on_curve(group: type[Point], raw: bytes) -> Point:
     if any(int.from_bytes(part, "big") >= FP_MODULUS for part in coordinates(raw)):
         raise ValueError("has a flag set or a coordinate that is not below the modulus")
     try:
-        point = group.from_xy_bytes_unchecked_be(raw)  # leaves out only the subgroup check
+        return group.from_xy_bytes_unchecked_be(raw)  # leaves out only the subgroup check
     except ValueError:
         raise ValueError("is not on the curve") from None
+
+
+def in_subgroup(point: Point) -> Point:
     if not point.is_in_subgroup():
         raise ValueError("is not in the prime-order subgroup")
     return point
+
+
+def _checked(group: type[Point], raw: bytes) -> Point:
+    return in_subgroup(_on_curve(group, raw))
 
 
 def from_xy(group: type[Point], values: list[int]) -> Point:
@@ -63,9 +70,14 @@ def to_file(point: G1Point | G2Point) -> bytes:
 
 def from_file(group: type[Point], raw: bytes) -> Point:
     """Raises ValueError with the rest of a sentence about the point."""
+    return in_subgroup(curve_point_from_file(group, raw))
+
+
+def curve_point_from_file(group: type[Point], raw: bytes) -> Point:
+    """As from_file without the subgroup check, which is nearly all of the work."""
     if not any(raw):
         raise ValueError("is all zeros")
-    return _checked(group, _swap_halves(raw))
+    return _on_curve(group, _swap_halves(raw))
 
 
 def from_abi(group: type[Point], raw: bytes) -> Point:

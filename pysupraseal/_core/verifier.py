@@ -3,13 +3,21 @@
 import io
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO, Self, SupportsIndex
 
 from py_arkworks_bls12381 import GT, G1Point, G2Point
 
 from pysupraseal._core.file_kinds import FileKind, naming_mistakes
-from pysupraseal._core.points import G1_BYTES, G2_BYTES, Point, from_file, scalar
+from pysupraseal._core.points import (
+    G1_BYTES,
+    G2_BYTES,
+    Point,
+    curve_point_from_file,
+    from_file,
+    in_subgroup,
+    scalar,
+)
 from pysupraseal._core.proof import Proof, split_proofs
 from pysupraseal._core.scalars import field_elements, is_collection
 from pysupraseal._system.files import AnyPath, reading, writing
@@ -42,21 +50,30 @@ class _KeyReader:
             raise ParamsError(f"{self._path} ends within {what}, after {len(self.raw)} bytes")
         return piece
 
-    def point(self, group: type[Point], name: str) -> Point:
+    def point(
+        self,
+        group: type[Point],
+        name: str,
+        decode: Callable[[type[Point], bytes], Point] = from_file,
+    ) -> Point:
         piece = self._take(G1_BYTES if group is G1Point else G2_BYTES, name)
         try:
-            return from_file(group, piece)
+            return decode(group, piece)
         except ValueError as error:
             raise ParamsError(f"{self._path}: {name} {error}") from None
 
     def ic(self) -> list[G1Point]:
+        """On the curve, but perhaps not in the subgroup."""
         count = int.from_bytes(self._take(COUNT_BYTES, "the count of ic"), "big")
         if not count:
             raise ParamsError(f"{self._path}: ic has no points, not even the constant one's")
         size = self._size
         if self._file.seekable() and len(self.raw) + count * G1_BYTES > size:
             raise ParamsError(f"{self._path} has {size} bytes, too few for {count} points of ic")
-        return [self.point(G1Point, f"point {index} of ic") for index in range(count)]
+        return [
+            self.point(G1Point, f"point {index} of ic", curve_point_from_file)
+            for index in range(count)
+        ]
 
 
 class VerifyingKey:
@@ -65,7 +82,13 @@ class VerifyingKey:
     Every point of it is checked to be on its curve and in the subgroup.
     """
 
+    _unchecked_in: AnyPath | None = None  # the file of a key from key_for_own_proofs
+
     def __init__(self, path: AnyPath) -> None:
+        self._open(path)
+        self._check_ic(path)
+
+    def _open(self, path: AnyPath) -> None:
         with (
             naming_mistakes(path, ParamsError, FileKind.PARAMS),
             reading(path, ParamsError) as file,
@@ -81,6 +104,7 @@ class VerifyingKey:
         key._read(_KeyReader(io.BytesIO(raw), "the key", len(raw)))
         if len(key._raw) != len(raw):
             raise ParamsError(f"the key should end after {len(key._raw)} bytes, and has {len(raw)}")
+        key._check_ic("the key")
         return key
 
     def _read(self, reader: _KeyReader) -> None:
@@ -92,6 +116,13 @@ class VerifyingKey:
         self._delta = reader.point(G2Point, "delta in G2")
         self._ic = reader.ic()
         self._raw = bytes(reader.raw)
+
+    def _check_ic(self, source: AnyPath) -> None:
+        for index, point in enumerate(self._ic):
+            try:
+                in_subgroup(point)
+            except ValueError as error:
+                raise ParamsError(f"{source}: point {index} of ic {error}") from None
 
     @property
     def public_input_count(self) -> int:
@@ -111,6 +142,18 @@ class VerifyingKey:
 
     def __repr__(self) -> str:
         return f"<VerifyingKey for {self.public_input_count} public inputs>"
+
+
+def key_for_own_proofs(path: AnyPath) -> VerifyingKey:
+    """Not to be handed out: ic is checked for the subgroup only as a sum, at each verification.
+
+    That is as sound, since only the sum enters the pairing. A check of each point would hold up the
+    first WindowPoSt for seconds.
+    """
+    key = VerifyingKey.__new__(VerifyingKey)
+    key._open(path)
+    key._unchecked_in = path
+    return key
 
 
 def verify(
@@ -175,6 +218,8 @@ def _pairing_check(key: VerifyingKey, proofs: list[Proof], statements: list[list
     weighted_a = [proof._a * factor for proof, factor in zip(proofs, factors, strict=True)]
     sum_c = G1Point.multiexp_unchecked([proof._c for proof in proofs], factors)
     sum_ic = G1Point.multiexp_unchecked(key._ic, list(map(scalar, totals)))
+    if key._unchecked_in and not sum_ic.is_in_subgroup():
+        key._check_ic(key._unchecked_in)
     return GT.pairing_check(
         [*weighted_a, -key._alpha * scalar(sum(weights)), -sum_ic, -sum_c],
         [*(proof._b for proof in proofs), key._beta, key._gamma, key._delta],
