@@ -107,7 +107,7 @@ cdef extern from "groth16_cuda.h":
         uint64_t other_count
 
     ctypedef struct g16_plan:
-        uint64_t host_key_bytes, host_work_bytes, shared_upload_bytes
+        uint64_t device_bytes, host_key_bytes, host_work_bytes, shared_upload_bytes
 
 
 cdef struct Functions:

@@ -46,7 +46,7 @@ class Library:
         circuit: CircuitOwner | None,
         other_count: int,
     ) -> dict[str, int]:
-        """Takes the first fields of g16_params_info, and gives those of g16_plan for the host."""
+        """Takes the first fields of g16_params_info, and gives most of those of g16_plan."""
 
     def check_params(
         self,
