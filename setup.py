@@ -17,7 +17,7 @@ HEADER = Path("include/groth16_cuda.h")
 BUILD = Path("build")
 PREBUILT = Path("prebuilt")  # `make wheel` puts both binaries here
 OLDEST_RUST = (1, 89)
-MODULES = ["circuits", "fr", "handles", "sparse"]
+MODULES = ["circuits", "fr", "handles", "mapping", "sparse"]
 WARNINGS = ["-Wall", "-Wextra", *(["-Werror"] if os.environ.get("WERROR") else [])]
 
 

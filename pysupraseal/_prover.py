@@ -8,7 +8,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
-from pysupraseal._circuit.circuit import Circuit, as_circuit, fitted, owner_of, require_fit
+from pysupraseal._circuit.circuit import (
+    Circuit,
+    as_circuit,
+    evaluating,
+    fitted,
+    owner_of,
+    require_fit,
+)
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.blame import after_a_checked_witness
@@ -96,7 +103,7 @@ class Prover(Closing):
         path = os.fsencode(self._params.path)
         self._srs = handles.Srs(library(), path, device_id.backend, device_id.first, limit, idle)
         try:
-            self._key = self._params.verifying_key if verify else None
+            self._key = self._params._own_key if verify else None
         except BaseException:
             self.close()
             raise
@@ -204,7 +211,8 @@ class Prover(Closing):
         else:
             packed = tuple(fitted(self._circuit, witness) for witness in witnesses)
             statements = [each.public_inputs for each in packed] if self._key else []
-            handle = self._srs.start_witnesses(owner_of(self._circuit), packed, *options)
+            with evaluating(self._circuit, packed):
+                handle = self._srs.start_witnesses(owner_of(self._circuit), packed, *options)
         return handle, partial(
             _finish, handle, self._params, self._key, statements, bool(witnesses)
         )

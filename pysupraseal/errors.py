@@ -18,7 +18,14 @@ class AssignmentError(Error, ValueError):
 
 
 class UnsatisfiedError(AssignmentError):
-    """A witness fails a constraint of its circuit."""
+    """A witness fails a constraint of its circuit.
+
+    constraint: the number of the first that fails, counted from 0.
+    values: its sides a, b and c at the witness. The message leaves them out, as they are secret.
+    """
+
+    constraint: int | None = None
+    values: tuple[int, int, int] | None = None
 
 
 class CircuitError(Error, ValueError):
@@ -62,7 +69,7 @@ class InternalError(Error):
 
 
 class NoGpuWarning(UserWarning):
-    """device="auto" found no GPU and took the CPU."""
+    """device="auto" found no GPU and took the CPU, or a GPU that is too old was skipped."""
 
 
 class NoCeremonyWarning(UserWarning):

@@ -1,7 +1,8 @@
 """A rank-1 constraint system in the compact form that the library evaluates."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
 from pysupraseal._circuit import circom, compact, pce
@@ -14,6 +15,7 @@ from pysupraseal._circuit.mapped_file import MappedFile
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.reader import Reader, opened
 from pysupraseal._circuit.rows import Row, row_blocks
+from pysupraseal._circuit.satisfaction import add_details, require_satisfied
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.file_kinds import FileKind, naming_mistakes
@@ -21,7 +23,7 @@ from pysupraseal._core.params import Params, Progress
 from pysupraseal._native.circuits import CircuitOwner
 from pysupraseal._system.files import AnyPath, writing
 from pysupraseal._system.library import library
-from pysupraseal.errors import ArgumentError, CircuitError
+from pysupraseal.errors import ArgumentError, CircuitError, UnsatisfiedError
 
 _KINDS = FileKind.R1CS, FileKind.COMPACT
 
@@ -143,19 +145,31 @@ class Circuit:
         """The witness's inputs after the constant one, as `verify` takes them."""
         return self._fit(witness).public_inputs
 
+    def check(self, witness: Witness) -> None:
+        """Raises UnsatisfiedError for the first constraint that fails. Needs no setup or GPU."""
+        with self._reading():
+            require_satisfied(self._blocks, self._fit(witness))
+
     def save(self, path: AnyPath) -> None:
         """Writes the compact file, which `load` maps. It appears whole or not at all."""
-        self._require_intact()
-        with writing(path) as file:
+        with writing(path) as file, self._reading():
             writer = compact.Writer(file)
             for block in self._blocks:
                 writer.append(block)
             writer.finish(self._variables)
 
     def _require_intact(self) -> None:
-        """Goes before whatever reads the arrays."""
         if self._file:
             self._file.require_intact()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Goes around whatever reads the arrays. A file that changed explains any other error."""
+        self._require_intact()
+        try:
+            yield
+        finally:
+            self._require_intact()
 
     def _fit(self, witness: Witness) -> Packed:
         """The arrays that the library takes for this witness."""
@@ -166,8 +180,7 @@ class Circuit:
 
     def _owner(self) -> CircuitOwner:
         """Made at first use, since the library then checks every term."""
-        self._require_intact()
-        with self._lock:
+        with self._lock, self._reading():
             if self._cached_owner is None:
                 self._cached_owner = CircuitOwner(library(), self._variables, self._blocks)
             return self._cached_owner
@@ -211,6 +224,17 @@ def require_fit(circuit: Circuit, params: Params) -> None:
 
 def fitted(circuit: Circuit, witness: Witness) -> Packed:
     return circuit._fit(witness)
+
+
+@contextmanager
+def evaluating(circuit: Circuit, batch: Sequence[Packed]) -> Iterator[None]:
+    """Goes around the library's call for these witnesses."""
+    with circuit._reading():
+        try:
+            yield
+        except UnsatisfiedError as error:
+            add_details(error, circuit._blocks, batch)
+            raise
 
 
 def owner_of(circuit: Circuit) -> CircuitOwner:

@@ -134,10 +134,11 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
     end = header.index_offset + _offsets(header.index_layout())[-1]
     reader.require(end, "the blocks or their index")
     reader.require_end(end)
-    raw = reader.mapped()
-    if crc32(raw[header.index_offset :].data) != header.index_checksum:
+    # A copy: the library counts on its bitmaps, even when the mapping has turned to zeros.
+    index = reader.array(header.index_offset, np.uint8, end - header.index_offset, "the index")
+    if crc32(index.data) != header.index_checksum:
         raise _damage("the index")
-    table, *bitmaps = _views(raw[header.index_offset :], header.index_layout())
+    table, *bitmaps = _views(index, header.index_layout())
     variables = Variables(*map(Density.from_words, bitmaps, header.bitmap_bits()))
     entries = [_Entry(*row) for row in table.tolist()]
     sizes = (_offsets(entry.layout())[-1] for entry in entries)
@@ -146,6 +147,7 @@ def read_compact(reader: Reader) -> tuple[Variables, list[Block]]:
         raise CircuitError("its index does not fit its header")
     if not header.input_count:
         raise CircuitError("there are no inputs, not even the constant one")
+    raw = np.frombuffer(memoryview(reader.mapping), np.uint8)
     pieces = [raw[start:stop] for start, stop in pairwise(starts)]
     _check_blocks(reader, entries, pieces)
     return variables, list(map(_Entry.block, entries, pieces))

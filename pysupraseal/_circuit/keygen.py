@@ -71,7 +71,8 @@ def write_params(
             if progress:
                 progress(file.tell(), total)
 
-        circuit._owner().setup(device_id.backend, device_id.first, write)
+        with circuit._reading():
+            circuit._owner().setup(device_id.backend, device_id.first, write)
     return Params(path)
 
 

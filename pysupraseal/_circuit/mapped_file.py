@@ -12,20 +12,22 @@ from pysupraseal.errors import CircuitError
 
 
 class MappedFile:
-    """Reading past the end of a mapped file kills the process, so users ask here first."""
+    """Users ask here before they read the mapping, and again before they trust what they read."""
 
     def __init__(self, path: AnyPath, reader: Reader) -> None:
         self._path, self._descriptor = path, os.dup(reader.descriptor)
         weakref.finalize(self, os.close, self._descriptor).atexit = False
         self._seen, self._header = self._stamp(), self._read_header()
-        self._checking = threading.Lock()
+        self._mapping, self._checking = reader.mapping, threading.Lock()
 
     def require_intact(self) -> None:
         """One fstat, unless the file's size or time has changed."""
         with suppress(OSError, CircuitError):
-            if self._stamp() == self._seen or self._is_as_loaded():
+            if not self._mapping.is_lost and (self._stamp() == self._seen or self._is_as_loaded()):
                 return
-        raise CircuitError(f"{self._path} was cut short or written over after it was loaded")
+        raise CircuitError(
+            f"{self._path} was cut short or written over after it was loaded, or cannot be read"
+        )
 
     def _is_as_loaded(self) -> bool:
         """One that was only touched is as good as before. The header's checksums cover it all."""

@@ -51,6 +51,15 @@ class Packed(NamedTuple):
         if both := Density.from_words(self.ones & self.others, self.aux_count).set_bits:
             raise AssignmentError(f"ones and others both have the bits of {both} values set")
 
+    def check_values(self) -> None:
+        """What the library checks before a proof."""
+        self.check()
+        for name in ("inputs", "other_values"):
+            if (index := sparse.first_unreduced(getattr(self, name))) is not None:
+                raise AssignmentError(f"{name}[{index}] is not below the modulus")
+        if self.inputs[:1].tobytes() != encode(1):
+            raise AssignmentError("inputs[0] is not the constant one")
+
     def fitted(self, variables: Variables) -> Self:
         """With the circuit's inputs apart and its unused values gone. Copies only if it must."""
         length, inputs = len(self.inputs) + self.aux_count, variables.input_count

@@ -1,17 +1,18 @@
 """Reads parts of a binary file, and allocates for none that the file does not hold."""
 
-import mmap
 import os
 import stat
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pysupraseal._core.params import Progress
+from pysupraseal._native.mapping import Mapping
 from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.errors import Error, OutOfMemoryError
 
@@ -53,9 +54,10 @@ class Reader:
     def unpack(self, offset: int, layout: struct.Struct, what: str) -> tuple[Any, ...]:
         return layout.unpack(self.array(offset, np.uint8, layout.size, what).data)
 
-    def mapped(self) -> NDArray[np.uint8]:
-        """The whole file, read-only. It stays mapped while any view of it lives."""
-        return np.frombuffer(mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ), np.uint8)
+    @cached_property
+    def mapping(self) -> Mapping:
+        """The whole file. It stays mapped while any view of it lives."""
+        return Mapping(self.descriptor, self.size)
 
     def advance(self, size: int) -> None:
         self._done = min(self._done + size, self.size)

@@ -8,8 +8,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from pysupraseal._native.limbs cimport (
-    MINUS_INVERSE, MODULUS, Fr, add, add_limbs, is_zero, mix, reduce_once, rows, subtract_limbs,
-    uint128_t,
+    MODULUS, Fr, add, add_limbs, is_zero, mix, reduce_once, rows, subtract_limbs, times,
 )
 
 
@@ -34,26 +33,6 @@ cdef Fr ONE = load(
 cdef inline Fr subtract(Fr a, Fr b) noexcept nogil:
     cdef Fr out
     return add_limbs(out.limbs, MODULUS) if subtract_limbs(&out, a.limbs, b.limbs) else out
-
-
-cdef inline Fr times(Fr a, Fr b) noexcept nogil:
-    """Montgomery product. The modulus has a spare bit, so the two carries add without overflow."""
-    cdef Fr t = ZERO
-    cdef uint128_t product, reduced
-    cdef uint64_t quotient
-    cdef int i, j
-    for i in range(4):
-        product = <uint128_t>a.limbs[0] * b.limbs[i] + t.limbs[0]
-        quotient = <uint64_t>product * MINUS_INVERSE
-        reduced = <uint128_t>quotient * MODULUS[0] + <uint64_t>product
-        for j in range(1, 4):
-            product = <uint128_t>a.limbs[j] * b.limbs[i] + t.limbs[j] + <uint64_t>(product >> 64)
-            reduced = (
-                <uint128_t>quotient * MODULUS[j] + <uint64_t>product + <uint64_t>(reduced >> 64)
-            )
-            t.limbs[j - 1] = <uint64_t>reduced
-        t.limbs[3] = <uint64_t>(product >> 64) + <uint64_t>(reduced >> 64)
-    return reduce_once(t)
 
 
 def fill(

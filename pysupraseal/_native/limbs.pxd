@@ -56,6 +56,27 @@ cdef inline Fr add(Fr a, Fr b) noexcept nogil:
     return reduce_once(add_limbs(a.limbs, b.limbs))
 
 
+cdef inline Fr times(Fr a, Fr b) noexcept nogil:
+    """Montgomery product. The modulus has a spare bit, so the two carries add without overflow."""
+    cdef Fr t
+    cdef uint128_t product, reduced
+    cdef uint64_t quotient
+    cdef int i, j
+    t.limbs[:] = [0, 0, 0, 0]
+    for i in range(4):
+        product = <uint128_t>a.limbs[0] * b.limbs[i] + t.limbs[0]
+        quotient = <uint64_t>product * MINUS_INVERSE
+        reduced = <uint128_t>quotient * MODULUS[0] + <uint64_t>product
+        for j in range(1, 4):
+            product = <uint128_t>a.limbs[j] * b.limbs[i] + t.limbs[j] + <uint64_t>(product >> 64)
+            reduced = (
+                <uint128_t>quotient * MODULUS[j] + <uint64_t>product + <uint64_t>(reduced >> 64)
+            )
+            t.limbs[j - 1] = <uint64_t>reduced
+        t.limbs[3] = <uint64_t>(product >> 64) + <uint64_t>(reduced >> 64)
+    return reduce_once(t)
+
+
 cdef inline bint is_zero(const Fr *a) noexcept nogil:
     return not (a.limbs[0] | a.limbs[1] | a.limbs[2] | a.limbs[3])
 

@@ -2,13 +2,20 @@
 """The loops over every term of a circuit and every value of a witness. Each releases the GIL."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from pysupraseal._native.limbs cimport Fr, add, is_equal, is_reduced, is_zero, mix, rows
+from pysupraseal._native.limbs cimport Fr, add, is_equal, is_reduced, is_zero, mix, rows, times
 
 import numpy as np
+
+from pysupraseal.errors import CircuitError
+
+
+cdef extern from *:
+    int count_ones "__builtin_popcountll"(unsigned long long) nogil
+
 
 cdef enum:
     R1CS_TERM_BYTES = 36  # a column and a coefficient
@@ -182,3 +189,100 @@ def classify(const uint64_t[:, ::1] values, bytes one not None):
             flags[0, i] = is_equal(&source[i], &unit)
             flags[1, i] = (flags[0, i] | is_zero(&source[i])) ^ 1
     return tuple(result.view(np.bool_))
+
+
+@cython.final
+cdef class Side:
+    """One matrix of a block."""
+
+    cdef const uint32_t[::1] row_ends, columns
+    cdef const uint8_t[::1] ids
+    cdef const uint64_t[:, ::1] coefficients
+    cdef bint has_wide_ids
+
+    def __cinit__(self, block, size_t index):
+        self.row_ends, self.columns, ids = block.matrices[index]
+        self.ids, self.has_wide_ids = ids.view("u1"), ids.itemsize == sizeof(uint32_t)
+        self.coefficients = block.coefficients
+        if len(ids) != self.columns.shape[0] or block.row_count != self.row_ends.shape[0]:
+            raise CircuitError("the arrays of a block differ in length")
+
+    cdef inline const Fr *coefficient(self, size_t term) noexcept nogil:
+        cdef const void *ids = &self.ids[0]
+        cdef Py_ssize_t number = (
+            (<const uint32_t *>ids)[term] if self.has_wide_ids else (<const uint16_t *>ids)[term]
+        )
+        if number >= self.coefficients.shape[0]:
+            return NULL
+        return <const Fr *>&self.coefficients[number, 0]
+
+
+@cython.final
+cdef class Evaluator:
+    """The constraints' values at a packed witness whose lengths agree. Threads may share it."""
+
+    cdef const uint64_t[:, ::1] inputs, other_values
+    cdef const uint64_t[::1] ones, others, others_before
+    cdef size_t aux_count
+
+    def __cinit__(self, witness, others_before):
+        self.inputs, self.aux_count, self.ones, self.others, self.other_values = witness
+        self.others_before = others_before
+
+    def first_failure(self, block):
+        """The block's first row where a * b is not c, or None."""
+        cdef Side a = Side(block, 0), b = Side(block, 1), c = Side(block, 2)
+        cdef size_t row = 0, count = block.row_count
+        cdef Fr left, right, wanted
+        with nogil:
+            while row < count:
+                self.sum_row(a, row, &left)
+                self.sum_row(b, row, &right)
+                self.sum_row(c, row, &wanted)
+                left = times(left, right)
+                if not is_equal(&left, &wanted):
+                    break
+                row += 1
+        return row if row < count else None
+
+    def sides(self, block, size_t row):
+        """a, b and c, as three scalars."""
+        if row >= block.row_count:
+            raise IndexError(f"the block has no row {row}")
+        result = np.empty((3, 4), np.uint64)
+        cdef Fr *out = rows(result)
+        for index in range(3):
+            self.sum_row(Side(block, index), row, &out[<size_t>index])
+        return result
+
+    cdef int sum_row(self, Side side, size_t row, Fr *total) except -1 nogil:
+        cdef size_t term, end = side.row_ends[row]
+        cdef const Fr *coefficient
+        memset(total, 0, sizeof(Fr))
+        for term in range(side.row_ends[row - 1] if row else 0, end):
+            coefficient = side.coefficient(term) if term < <size_t>side.columns.shape[0] else NULL
+            if not coefficient or not self.add_term(total, coefficient, side.columns[term]):
+                with gil:
+                    raise CircuitError("a constraint has a term that is out of range")
+        return 0
+
+    cdef inline bint add_term(self, Fr *total, const Fr *coefficient, size_t column) noexcept nogil:
+        cdef size_t aux = column - self.inputs.shape[0], word = aux // 64
+        cdef uint64_t bit = 1ULL << aux % 64
+        cdef Py_ssize_t rank
+        cdef const uint64_t *value
+        if column < <size_t>self.inputs.shape[0]:
+            value = &self.inputs[column, 0]
+        elif aux >= self.aux_count:
+            return False
+        elif self.others[word] & bit:
+            rank = self.others_before[word] + count_ones(self.others[word] & (bit - 1))
+            if rank >= self.other_values.shape[0]:
+                return False
+            value = &self.other_values[rank, 0]
+        else:
+            if self.ones[word] & bit:
+                total[0] = add(total[0], coefficient[0])
+            return True
+        total[0] = add(total[0], times(coefficient[0], (<const Fr *>value)[0]))
+        return True

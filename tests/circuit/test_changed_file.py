@@ -2,10 +2,14 @@
 
 import os
 import pickle
+import signal
+import subprocess
+import sys
 
 import pytest
 
 from pysupraseal import Circuit, CircuitError, Engine, Prover, Witness, setup, verify
+from pysupraseal._circuit.mapped_file import MappedFile
 from support.engine import PATIENCE, Gate
 
 pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
@@ -58,6 +62,7 @@ def test_every_use_is_refused(change, path, params, nine):
         for use in (
             lambda: prover.prove(nine),
             lambda: setup(circuit, device="cpu"),
+            lambda: circuit.check(nine),
             lambda: circuit.public_inputs(nine),
             lambda: circuit.save(path.with_name("copy")),
             lambda: pickle.dumps(circuit),
@@ -84,3 +89,73 @@ def test_a_queued_job_fails_alone(path, params, nine):
         assert isinstance(job.exception(PATIENCE), CircuitError)
         proof = engine.submit(params, [nine], circuit=squares()).result(PATIENCE)
     assert verify(params.verifying_key, proof, [[9]])
+
+
+USES = {
+    "prove": lambda prover, circuit, nine, _: prover.prove(nine),
+    "check": lambda _, circuit, nine, __: circuit.check(nine),
+    "setup": lambda _, circuit, __, folder: setup(circuit, folder / "x.params", device="cpu"),
+    "save": lambda _, circuit, __, folder: circuit.save(folder / "x.circuit"),
+}
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+@pytest.mark.parametrize("size", [0, 20_001])
+def test_a_cut_at_any_moment_of_a_use_fails_that_use_alone(
+    use, size, path, params, nine, monkeypatch
+):
+    """The file is cut just after each of the looks at it in turn, but the last."""
+    whole, look = path.read_bytes(), MappedFile.require_intact
+
+    def run(cut_after):
+        path.write_bytes(whole)
+        circuit, looks = Circuit.load(path), []
+
+        def look_and_cut(file):
+            look(file)
+            looks.append(file)
+            if len(looks) == cut_after:
+                os.truncate(path, size)
+
+        monkeypatch.setattr(MappedFile, "require_intact", look_and_cut)
+        with Prover(params, circuit=circuit, device="cpu") as prover:
+            use(prover, circuit, nine, path.parent)
+        return len(looks)
+
+    look_count = run(None)
+    for written in path.parent.glob("x.*"):
+        written.unlink()
+    assert look_count > 1
+    for cut_after in range(1, look_count):
+        with pytest.raises(CircuitError, match="was cut short"):
+            run(cut_after)
+    assert not list(path.parent.glob("x.*"))
+    assert run(None) == look_count
+
+
+def test_a_circuit_that_read_past_the_end_stays_refused(path, nine):
+    whole, circuit = path.read_bytes(), Circuit.load(path)
+    cut_short(path)
+    assert not circuit._blocks[0].matrices[2].columns.any()
+    path.write_bytes(whole)
+    with pytest.raises(CircuitError, match="was cut short"):
+        circuit.check(nine)
+    Circuit.load(path).check(nine)
+
+
+FOREIGN_FAULT = """
+import mmap, sys
+from pysupraseal import Circuit
+circuit = Circuit.load(sys.argv[1])
+with open(sys.argv[1], "r+b") as file:
+    theirs = mmap.mmap(file.fileno(), 0)
+    file.truncate(0)
+theirs[-1]
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["-X", "faulthandler"]])
+def test_a_fault_in_another_mapping_goes_where_it_went_before(options, path):
+    command = [sys.executable, *options, "-c", FOREIGN_FAULT, path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert (done.returncode, "Bus error" in done.stderr) == (-signal.SIGBUS, bool(options))

@@ -422,6 +422,7 @@ def test_errors_arrive_as_themselves_and_the_next_job_works(
         assert note.startswith("In partition 1 of job 'bad'")
     error = cluster.submit(params, [Witness([1, 10, 3])], circuit=circuit).exception(PATIENCE)
     assert (type(error), "constraint 0" in str(error)) == (UnsatisfiedError, True)
+    assert (error.constraint, error.values) == (0, (3, 3, 10))
 
     with pytest.raises(ArgumentError, match="from 1 to 4096"):
         cluster.submit(path, [])

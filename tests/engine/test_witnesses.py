@@ -64,8 +64,9 @@ def test_an_unsatisfied_witness_fails_at_once_and_alone(make_engine, params):
     engine = make_engine()
     bad = engine.submit(params, [Witness([1, 10, 3])], circuit=SQUARE)
     good = engine.submit(params, [root(3)], circuit=SQUARE)
-    with pytest.raises(UnsatisfiedError, match="constraint 0"):
+    with pytest.raises(UnsatisfiedError, match="constraint 0") as caught:
         bad.result(PATIENCE)
+    assert (caught.value.constraint, caught.value.values) == (0, (3, 3, 10))
     assert verify(params.verifying_key, good.result(PATIENCE), [9])
     assert engine.stats().retries == 0
 
