@@ -3,6 +3,8 @@
 use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
 
+use crate::scalars::MODULUS;
+
 /// As a request has it: lowest byte first, and perhaps not below the modulus.
 pub type RawNode = [u8; 32];
 
@@ -10,14 +12,12 @@ pub type RawNode = [u8; 32];
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Node([u64; 4]);
 
-const TOP_LIMB_OF_MODULUS: u64 = 0x73ed_a753_299d_7d48;
-
 impl Node {
     /// The error reads on from the name of what has the bytes.
     pub fn new(raw: &RawNode) -> Result<Self, String> {
         let chunks = raw.as_chunks().0;
         let limbs: [u64; 4] = std::array::from_fn(|index| u64::from_le_bytes(chunks[index]));
-        if limbs[3] < TOP_LIMB_OF_MODULUS || Scalar::from_u64s_le(&limbs).is_some().into() {
+        if limbs[3] < MODULUS[3] || Scalar::from_u64s_le(&limbs).is_some().into() {
             return Ok(Self(limbs));
         }
         Err(

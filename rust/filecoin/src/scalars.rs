@@ -2,6 +2,14 @@
 
 use blstrs::Scalar;
 
+/// The scalar field's modulus, lowest limb first.
+pub(crate) const MODULUS: [u64; 4] = [
+    0xffff_ffff_0000_0001,
+    0x53bd_a402_fffe_5bfe,
+    0x3339_d808_09a1_d805,
+    0x73ed_a753_299d_7d48,
+];
+
 /// # Safety
 /// The type must have no padding.
 pub unsafe trait Plain: Copy {}

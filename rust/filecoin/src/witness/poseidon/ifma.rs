@@ -9,8 +9,8 @@ use std::mem::transmute;
 
 use blstrs::Scalar;
 
-use super::lanes::{Lanes, MODULUS, NEGATED_INVERSE};
-use crate::scalars::limbs;
+use super::lanes::{Lanes, NEGATED_INVERSE};
+use crate::scalars::{limbs, MODULUS};
 
 type Vector = [__m512i; 5];
 type Constant = [u64; 5];

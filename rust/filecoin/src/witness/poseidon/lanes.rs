@@ -2,16 +2,10 @@
 
 use blstrs::Scalar;
 
+use crate::scalars::MODULUS;
+
 /// The most terms of a dot product.
 pub const MOST_TERMS: usize = 18;
-
-/// The scalar field's modulus, lowest limb first.
-pub const MODULUS: [u64; 4] = [
-    0xffff_ffff_0000_0001,
-    0x53bd_a402_fffe_5bfe,
-    0x3339_d808_09a1_d805,
-    0x73ed_a753_299d_7d48,
-];
 
 /// -1 / MODULUS, modulo 2^64.
 pub const NEGATED_INVERSE: u64 = 0xffff_fffe_ffff_ffff;

@@ -3,8 +3,8 @@
 use blstrs::Scalar;
 use ff::Field;
 
-use super::lanes::{Lanes, MODULUS, NEGATED_INVERSE};
-use crate::scalars::{from_limbs, limbs};
+use super::lanes::{Lanes, NEGATED_INVERSE};
+use crate::scalars::{from_limbs, limbs, MODULUS};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
