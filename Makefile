@@ -12,7 +12,8 @@
 # make test-seal  a 2 KiB sector's PoRep and SnapDeals through the drop-in
 # make test-proofs-api    both PoSts through the stand-in for filecoin-proofs-api and the daemon
 # make test-proofs-api-sealing    PoRep and SnapDeals in the same way
-# make test-filecoin      both PoSts from vanilla proofs, through pysupraseal.filecoin
+# make test-proofs-api-non-interactive    a non-interactive PoRep in the same way
+# make test-filecoin      both PoSts and aggregation from vanilla proofs, through pysupraseal.filecoin
 # make test-filecoin-all  PoRep and SnapDeals too
 # make test-filecoin-full-size    witnesses of 32 and 64 GiB against their circuits and verifiers
 # make bench-filecoin     whole jobs through the daemon, and witnesses
@@ -55,7 +56,7 @@ include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin rust-programs \
-  test-proofs-api test-proofs-api-sealing ffi lint format clean
+  test-proofs-api test-proofs-api-sealing test-proofs-api-non-interactive ffi lint format clean
 
 venv: $(INSTALLED)
 
@@ -108,7 +109,8 @@ test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin: rust-pro
 
 test-proofs-api: CHECKS := posts
 test-proofs-api-sealing: CHECKS := sealing
-test-proofs-api test-proofs-api-sealing: rust-programs venv
+test-proofs-api-non-interactive: CHECKS := non-interactive
+test-proofs-api test-proofs-api-sealing test-proofs-api-non-interactive: rust-programs venv
 	PYSUPRASEAL_FILECOIN=$(abspath $(BUILD))/pysupraseal-filecoin \
 	  $(BUILT) $(RUST_PROGRAMS)/through-daemon $(BIN)/python $(CHECKS)
 

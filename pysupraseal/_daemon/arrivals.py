@@ -9,8 +9,15 @@ import math
 import time
 import types
 from collections.abc import Awaitable, Generator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
+
+from grpc import StatusCode
+
+from pysupraseal._daemon.intake import Intake
+from pysupraseal._daemon.refusal import RefusalError
+from pysupraseal._system.sizes import format_size
+from pysupraseal.filecoin._payloads import MOST_POREP_BYTES
 
 LARGE_BYTES = 1 << 20
 _LEAST_PAUSE_SECONDS = 0.02  # enough to answer a small call, unless the machine is busy
@@ -18,22 +25,33 @@ _BURST_SECONDS = 1
 
 
 class Arrivals:
-    """A size is unknown until it is copied, so the request that arrived fastest goes first."""
+    """A size is unknown until it is copied, so the request that arrived fastest goes first.
 
-    def __init__(self) -> None:
+    `room` is the memory that requests may hold until then. It is never less than one may need.
+    """
+
+    def __init__(self, room: int = 0) -> None:
+        self._intake = Intake(max(room, MOST_POREP_BYTES))
         self._waiting: dict[asyncio.Future[None], float] = {}
         self._is_taken, self._copied_seconds = False, 0.0
         self._last_large, self._pause_seconds = -math.inf, _LEAST_PAUSE_SECONDS
 
     async def receive(self, read: Awaitable[object]) -> object:
         began = self._clock()
-        with closing(read.__await__()) as steps:
+        with ExitStack() as stack:
+            steps = stack.enter_context(closing(read.__await__()))
             try:
                 awaited = next(steps)
             except StopIteration as ended:
                 return ended.value
-            with suppress(Exception):  # the read meets it again when it resumes
-                await _wait_for(awaited)
+            if not await self._intake.wait_for(awaited):
+                stack.pop_all()
+                awaited.add_done_callback(lambda _: _discard(steps))
+                raise RefusalError(
+                    StatusCode.RESOURCE_EXHAUSTED,
+                    "the queue is full: requests that are still arriving may hold "
+                    f"{format_size(self._intake.room)}",
+                )
             await self._turn(self._clock() - began)
             try:
                 resumed = time.monotonic()
@@ -80,9 +98,10 @@ class Arrivals:
         self._is_taken = False
 
 
-@types.coroutine
-def _wait_for(awaited: object) -> Generator[Any, None, None]:
-    yield awaited
+def _discard(steps: Generator[Any, None, object]) -> None:
+    """grpc frees what it has gathered only if the read resumes."""
+    with closing(steps), suppress(Exception):
+        next(steps)
 
 
 @types.coroutine

@@ -11,7 +11,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
-from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES
+from pysupraseal.filecoin._payloads import MOST_POREP_BYTES
 
 Message: TypeAlias = Any
 Fields: TypeAlias = dict[str, Any]  # what a message is made from, with enums by name
@@ -21,9 +21,10 @@ POOL = DescriptorPool()
 POOL.Add(COMPILED.file[0])
 SERVICE = POOL.FindServiceByName("cuzk.v1.ProvingEngine")
 
+# Those of the largest kind. A message's own kind is known only once it is here.
 SIZE_LIMITS = [
-    ("grpc.max_receive_message_length", MOST_PAYLOAD_BYTES),
-    ("grpc.max_send_message_length", MOST_PAYLOAD_BYTES),
+    ("grpc.max_receive_message_length", MOST_POREP_BYTES),
+    ("grpc.max_send_message_length", MOST_POREP_BYTES),
 ]
 
 

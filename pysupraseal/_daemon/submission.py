@@ -15,6 +15,7 @@ from pysupraseal._daemon.wire import Parsed, as_parsed
 from pysupraseal._engine import Priority
 from pysupraseal.filecoin import Kind, RequestError
 from pysupraseal.filecoin._messages import PROOF_KINDS, build_request
+from pysupraseal.filecoin._payloads import most_payload_bytes
 from pysupraseal.filecoin._request import UnhashedRequest, default_priority
 from pysupraseal.filecoin._worker import Cancelled
 
@@ -38,6 +39,9 @@ class Submission:
         if len(request_id := message.request_id) > MOST_ID_CHARACTERS:
             raise _invalid(f"request_id is over the limit of {MOST_ID_CHARACTERS} characters")
         kind = KINDS[message.proof_kind]
+        if size > (most := most_payload_bytes(kind)):
+            reason = f"the message is over the limit of {most >> 20} MiB for {kind}"
+            raise RefusalError(StatusCode.RESOURCE_EXHAUSTED, reason)
         priority = _priority(kind, message.priority)
         digest = _digest(fields) if request_id else b""
         return cls(request_id, kind, priority, digest, size, fields)

@@ -1,13 +1,14 @@
 """Requests as files: cuzk's SubmitProofRequest as JSON, with its field names and plain numbers."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.filecoin._kind import Kind
-from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, RequestError, from_base64
+from pysupraseal.filecoin._payloads import MOST_POREP_BYTES, RequestError, from_base64
 from pysupraseal.filecoin._request import Request
 from pysupraseal.filecoin._worker import Cancelled
 
@@ -20,14 +21,15 @@ PROOF_KINDS = {
     Kind.WINNING_POST: "WINNING_POST",
 }
 COMMITMENTS = ("comm_r_old", "comm_r_new", "comm_d_new")
+_MOST_FILE_BYTES = MOST_POREP_BYTES // 3 * 4  # a payload, in base64
 
 
 def read_payload(path: Path) -> bytes:
     with reading(path, RequestError) as file:
-        raw = file.read(MOST_PAYLOAD_BYTES + 1)
-    if len(raw) > MOST_PAYLOAD_BYTES:
-        raise RequestError(f"{path} is over the limit of {MOST_PAYLOAD_BYTES >> 20} MiB")
-    return raw
+        fits = os.fstat(file.fileno()).st_size <= _MOST_FILE_BYTES  # a pipe states no size
+        if fits and len(raw := file.read(_MOST_FILE_BYTES + 1)) <= _MOST_FILE_BYTES:
+            return raw
+    raise RequestError(f"{path} is over the limit of {_MOST_FILE_BYTES >> 20} MiB")
 
 
 def load_json(raw: bytes) -> object:

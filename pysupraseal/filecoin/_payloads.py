@@ -5,9 +5,11 @@ import itertools
 from collections.abc import Iterable
 
 from pysupraseal.errors import Error
+from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._worker import Piece
 
 MOST_PAYLOAD_BYTES = 256 << 20
+MOST_POREP_BYTES = 768 << 20  # a non-interactive one has over 600 MiB
 
 _MOST_VANILLA_PROOFS = 1 << 18  # above any count that the component takes
 _DIGEST_BYTES = 32
@@ -15,6 +17,10 @@ _DIGEST_BYTES = 32
 
 class RequestError(Error, ValueError):
     """A request is malformed or unsupported, or its vanilla proofs do not verify."""
+
+
+def most_payload_bytes(kind: Kind) -> int:
+    return MOST_POREP_BYTES if kind is Kind.POREP else MOST_PAYLOAD_BYTES
 
 
 def as_number(name: str, value: object, bits: int = 64) -> int:
@@ -45,14 +51,14 @@ def as_vanilla_proofs(proofs: object) -> list[Piece]:
     size = 0
     for proof in itertools.islice(proofs, _MOST_VANILLA_PROOFS + 1):
         listed.append(_as_piece("a vanilla proof", proof))
-        _check_size(size := size + len(listed[-1]))
+        _check_size(size := size + len(listed[-1]), MOST_PAYLOAD_BYTES)
     if len(listed) > _MOST_VANILLA_PROOFS:
         raise RequestError(f"there are over {_MOST_VANILLA_PROOFS} vanilla proofs")
     return listed
 
 
 def as_commit_phase1(file: object) -> Piece:
-    _check_size(len(raw := _as_piece("the commit-phase-1 file", file)))
+    _check_size(len(raw := _as_piece("the commit-phase-1 file", file)), MOST_POREP_BYTES)
     return raw
 
 
@@ -76,6 +82,6 @@ def _as_bytes(name: str, value: object) -> bytes:
     return bytes(value)
 
 
-def _check_size(size: int) -> None:
-    if size > MOST_PAYLOAD_BYTES:
-        raise RequestError(f"the payload is over the limit of {MOST_PAYLOAD_BYTES >> 20} MiB")
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise RequestError(f"the payload is over the limit of {most >> 20} MiB")

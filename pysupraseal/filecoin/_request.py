@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Self
 
 from pysupraseal._circuit.witness import Witness
@@ -12,6 +14,8 @@ from pysupraseal._engine.executor import Executor
 from pysupraseal._engine.job import Portable
 from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.errors import ArgumentError, ParamsError, ProofError, VerificationError
+from pysupraseal.filecoin._aggregation import AggregatedJob, Aggregation, with_a_second_try
+from pysupraseal.filecoin._inner_product import read_srs, srs_path
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._parameters import Parameters, parameter_folder
 from pysupraseal.filecoin._payloads import (
@@ -45,6 +49,7 @@ class Request:
     _parameters: Parameters
     _statement: bytes
     _partitions: list[bytes]
+    _is_aggregated = False
     _hashes_paths_at_once = True
 
     def __init__(self) -> None:
@@ -62,7 +67,10 @@ class Request:
         folder: AnyPath | None = None,
         cancelled: Cancelled = None,
     ) -> Self:
-        """From the JSON of Curio or lotus-bench, which names the proof type and the sector."""
+        """From the JSON of Curio or lotus-bench, which names the proof type and the sector.
+
+        It may be interactive, synthetic or non-interactive.
+        """
         file = as_commit_phase1(commit_phase1)
         number = None if sector_number is None else as_number("sector_number", sector_number)
         fields = {"prover_id": prover_id(miner_id), "sector_number": number}
@@ -134,13 +142,15 @@ class Request:
     ) -> Self:
         if kind != Kind.POREP:
             fields = {**fields, "registered_proof": as_number("registered_proof", registered_proof)}
+            vanilla_proofs = as_vanilla_proofs(vanilla_proofs)
         command = {"command": "split", "kind": kind, "fields": fields}
-        payload, folder = as_vanilla_proofs(vanilla_proofs), parameter_folder(folder)
+        payload, folder = list(vanilla_proofs), parameter_folder(folder)
         with borrow() as worker:
             head, parts = worker.call(command, payload, cancelled=cancelled, failure=RequestError)
         request = cls.__new__(cls)
         request._parameters = Parameters(kind, head["sector_size"], folder)
         request._statement, *request._partitions = (part.tobytes() for part in parts)
+        request._is_aggregated = head["is_aggregated"]
         if cls._hashes_paths_at_once:
             request._hash_paths(cancelled)
         return request
@@ -177,42 +187,67 @@ class Request:
 
         It first gets `parameters.circuit()`, which may have to record.
         By default WinningPoSt is CRITICAL, WindowPoSt HIGH, and the others NORMAL.
+        The result of a non-interactive PoRep is its aggregate, which Filecoin's verifier accepts.
         """
         files = self._parameters
+        srs = self._srs()
         files.require()
-        return engine.submit(
+        job = engine.submit(
             files.params_path,
             [_Partition(self, partition) for partition in range(self.partition_count)],
             circuit=files.circuit(),
             priority=default_priority(files.kind) if priority is None else priority,
             name=name,
         )
+        if srs is None:
+            return job
+        check = partial(require_accepted, self)
+        return AggregatedJob(job, Aggregation(self._statement, srs, srs_path(files.folder), check))
 
     def verify(self, proof: bytes, *, cancelled: Cancelled = None) -> bool:
-        """Whether Filecoin's own verifier accepts the joined partitions, under the .vk file."""
+        """Whether Filecoin's own verifier accepts the result of `submit`, under the .vk file."""
         if not isinstance(proof, bytes | bytearray | memoryview):
             raise ArgumentError(f"proof must be bytes, not {type(proof).__name__}")
         files, raw = self._parameters, bytes(proof)
         files._require(files.vk_path)
-        try:
-            if len(split_proofs(raw)) != self.partition_count:
-                return False
-        except ProofError:
+        if (srs := self._srs()) is None and not self._is_joined_partitions(raw):
             return False
         with reading(files.vk_path, ParamsError) as file:
-            parts = [self._statement, raw, file.read(_MOST_KEY_BYTES)]
+            parts = [self._statement, raw, file.read(_MOST_KEY_BYTES), *([srs] if srs else [])]
         try:
             with borrow() as worker:
-                command = {"command": "verify"}
+                command = {"command": "verify_aggregate" if srs else "verify"}
                 reply = worker.call(command, parts, cancelled=cancelled, failure=ParamsError)
         except ParamsError as error:
-            raise ParamsError(f"cannot verify with {files.vk_path}: {error}") from None
+            keys = " and ".join(map(str, self._verifier_files()))
+            raise ParamsError(f"cannot verify with {keys}: {error}") from None
         return bool(reply.head["valid"])
+
+    def _is_joined_partitions(self, proof: bytes) -> bool:
+        try:
+            return len(split_proofs(proof)) == self.partition_count
+        except ProofError:
+            return False
+
+    def _srs(self) -> bytes | None:
+        folder = self._parameters.folder
+        return read_srs(folder, self.partition_count) if self._is_aggregated else None
+
+    def _verifier_files(self) -> list[Path]:
+        files = self._parameters
+        return [files.vk_path, *([srs_path(files.folder)] if self._is_aggregated else [])]
+
+
+def required_files(request: Request) -> list[Path]:
+    """Raises ParamsError for one that is missing, as `submit` would."""
+    request._srs()
+    request.parameters.require()
+    return [request.parameters.params_path, *request._verifier_files()]
 
 
 def require_accepted(request: Request, proof: bytes, cancelled: Cancelled = None) -> None:
     if not request.verify(proof, cancelled=cancelled):
-        key = request.parameters.vk_path
+        key = " or ".join(map(str, request._verifier_files()))
         raise VerificationError(f"Filecoin's verifier rejects the proof: is {key} the wrong key?")
 
 
@@ -237,7 +272,8 @@ class _Partition(Portable):
     index: int
 
     def __call__(self, buffers: Buffers) -> Witness:
-        return self.request.witness(self.index, cancelled=lambda: buffers.cancelled)
+        make = partial(self.request.witness, self.index, cancelled=lambda: buffers.cancelled)
+        return with_a_second_try(make) if self.request._is_aggregated else make()
 
     def __reduce__(self) -> tuple[type[Self], tuple[Request, int]]:
         """Only its own part of the request travels."""

@@ -14,6 +14,7 @@ from pysupraseal._core.params import Progress
 from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.files import write_folder
 from pysupraseal.errors import WriteError
+from pysupraseal.filecoin._inner_product import srs_path, throwaway_srs
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
 from pysupraseal.filecoin._parameters import Parameters
@@ -35,6 +36,7 @@ class Sample(NamedTuple):
 SAMPLES = {
     "porep": Sample(Kind.POREP, 5),
     "porep-synthetic": Sample(Kind.POREP, 10),
+    "porep-non-interactive": Sample(Kind.POREP, 15),
     "snap-deals": Sample(Kind.SNAP_DEALS, 0),
     "window-post": Sample(Kind.WINDOW_POST, 10, 2),
     "window-post-3-partitions": Sample(Kind.WINDOW_POST, 10, 5),
@@ -66,17 +68,30 @@ def make_parameters(
         return _publish(drafts, files.folder)
 
 
-def make_request(name: str, folder: Path) -> list[Path]:
-    """Writes NAME.json unless it is there, and for a PoRep its commit-phase-1 file too."""
-    if os.path.lexists(folder / f"{name}.json"):
+def make_srs(folder: Path) -> list[Path]:
+    """Writes a throw-away inner-product SRS, unless one is there."""
+    if os.path.lexists(path := srs_path(folder)):
         return []
+    with _drafts(folder) as drafts:
+        write_folder(drafts, {path.name: throwaway_srs()})
+        return _publish(drafts, folder)
+
+
+def make_request(name: str, folder: Path) -> list[Path]:
+    """Writes NAME.json unless it is there, and for a PoRep its commit-phase-1 file too.
+
+    A non-interactive one comes with an SRS.
+    """
+    made = make_srs(folder) if name == "porep-non-interactive" else []
+    if os.path.lexists(folder / f"{name}.json"):
+        return made
     message = seal(SAMPLES[name])
     contents = {f"{name}.json": _json(message)}
     if "vanilla_proof" in message:
         contents[f"{name}.c1.json"] = message["vanilla_proof"]
     with _drafts(folder) as drafts:
         write_folder(drafts, contents)
-        return _publish(drafts, folder)
+        return made + _publish(drafts, folder)
 
 
 def seal(sample: Sample) -> dict[str, Any]:

@@ -2,7 +2,11 @@
 
 import asyncio
 
+import pytest
+
+from pysupraseal._daemon import intake
 from pysupraseal._daemon.arrivals import LARGE_BYTES, Arrivals
+from pysupraseal._daemon.refusal import RefusalError
 from support.engine import PATIENCE
 
 LARGE = bytes(LARGE_BYTES)
@@ -66,6 +70,28 @@ def test_calls_that_leave_or_fail_hold_up_no_other():
         return burst.copied
 
     assert run(main()) == ["a", "e"]
+
+
+def test_past_the_room_the_second_oldest_is_turned_away_and_still_read(monkeypatch):
+    async def main():
+        burst, heap = Burst(), iter([0, 0, 900 << 20])
+        monkeypatch.setattr(intake, "heap_bytes", lambda: next(heap, 0))
+        oldest, second, youngest = calls = [await burst.call(name) for name in "abc"]
+        with pytest.raises(RefusalError, match=r"the queue is full: .* may hold 768"):
+            await second[0]
+        for _, network in calls:
+            network.set_result(LARGE)
+        assert await asyncio.gather(oldest[0], youngest[0]) == [LARGE, LARGE]
+        return sorted(burst.copied)
+
+    assert run(main()) == ["a", "b", "c"]
+
+
+def test_the_heap_grows_by_the_small_blocks_that_are_held():
+    if not (before := intake.heap_bytes()):
+        pytest.skip("this allocator gives no figures")
+    blocks = [bytes(1 << 16) for _ in range(1000)]
+    assert intake.heap_bytes() - before == pytest.approx(sum(map(len, blocks)), rel=0.05)
 
 
 def test_a_read_that_does_not_wait():

@@ -6,8 +6,9 @@ from functools import cache
 import pytest
 
 from pysupraseal import devices
-from pysupraseal.filecoin import _workers
+from pysupraseal.filecoin import Parameters, _workers
 from support.process import command
+from support.stand_in import cut_witnesses_to_fit, write_stand_in
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +34,15 @@ def folder_for(tmp_path_factory, best_device):
 @pytest.fixture
 def folder(folder_for):
     return folder_for("window-post")
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """A folder in which a PoRep of 2 KiB is proved in a moment."""
+    (folder := tmp_path / "stand-in").mkdir()
+    write_stand_in(Parameters("porep", "2KiB", folder), input_count=40)
+    cut_witnesses_to_fit(monkeypatch)
+    return folder
 
 
 @pytest.fixture

@@ -32,6 +32,12 @@ def test_prove_names_the_file_and_its_fault(text, cause, tmp_path):
     assert cause in refusal
 
 
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with (path := tmp_path / "request.json").open("wb") as file:
+        file.truncate((1 << 30) + 1)
+    assert "over the limit of 1024 MiB" in command("filecoin", "prove", path).refusal()
+
+
 def test_c2_names_a_wrong_miner_and_missing_parameters(tmp_path):
     (path := tmp_path / "c1.json").write_bytes(message("porep")["vanilla_proof"])
     arguments = "c2", path, "--params", tmp_path, "-o", tmp_path / "proof"

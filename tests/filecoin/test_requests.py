@@ -9,7 +9,7 @@ import pytest
 from pysupraseal import ArgumentError
 from pysupraseal.filecoin import Kind, Request, RequestError, _samples
 from pysupraseal.filecoin._messages import as_request
-from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, prover_id
+from pysupraseal.filecoin._payloads import MOST_POREP_BYTES, prover_id
 from support.filecoin import message, request_for
 
 
@@ -77,8 +77,8 @@ def test_a_bad_field_is_named(name, changes, cause, tmp_path):
 
 
 def test_an_oversized_commit_phase_1_file_is_not_parsed():
-    with pytest.raises(RequestError, match="limit of 256 MiB"):
-        Request.porep(bytes(MOST_PAYLOAD_BYTES + 1), miner_id=1000)
+    with pytest.raises(RequestError, match="limit of 768 MiB"):
+        Request.porep(bytes(MOST_POREP_BYTES + 1), miner_id=1000)
 
 
 def test_sectors_must_ascend(tmp_path):
@@ -109,7 +109,10 @@ def test_a_rewritten_file_with_a_byte_order_mark_is_read():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"registered_proof": "StackedDrg32GiBV1_2_Feat_NonInteractivePoRep"}, "aggregated"),
+        (
+            {"registered_proof": "StackedDrg2KiBV1_2_Feat_NonInteractivePoRep"},
+            "1 partitions, not 13",
+        ),
         ({"registered_proof": "StackedDrg3KiBV1"}, "no seal proof"),
         ({"registered_proof": "StackedDrg64GiBV1_1"}, "no key StackedDrg64GiBV1"),
         ({"vanilla_proofs": {"StackedDrg2KiBV1": [[]]}}, "a partition has no vanilla proofs"),
@@ -119,6 +122,34 @@ def test_a_rewritten_file_with_a_byte_order_mark_is_read():
 def test_a_bad_commit_phase_1_output_is_named(changes, cause):
     with pytest.raises(RequestError, match=cause):
         Request.porep(commit_phase1(**changes), miner_id=1000)
+
+
+def test_escapes_and_utf_16_are_read():
+    text = commit_phase1().decode().replace('"Phase1Out": "e', '"Phase1Out": "\\u0065')
+    assert "u0065" in text
+    for file in (text.encode(), commit_phase1().decode().encode("utf-16")):
+        assert Request.porep(file, miner_id=1000).partition_count == 1
+
+
+@pytest.mark.parametrize("length", [4, (1 << 16) - 4, 1 << 16, (1 << 16) + 4])
+def test_padding_within_the_base64_is_refused(length):
+    envelope = json.loads(commit_phase1())
+    envelope["Phase1Out"] = "IA==".rjust(length, "A") + envelope["Phase1Out"]
+    with pytest.raises(RequestError, match="Phase1Out is not base64"):
+        Request.porep(json.dumps(envelope).encode(), miner_id=1000)
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        (b"\2", "has version 2, and this pysupraseal reads 1"),
+        (b"", "is malformed"),
+        (b"\1" + b"\xff" * 100, "is malformed"),
+    ],
+)
+def test_a_bad_packed_output_is_named(rest, cause):
+    with pytest.raises(RequestError, match=cause):
+        Request.porep(b"pysupraseal-c1\0" + rest, miner_id=1000)
 
 
 def test_a_panic_fails_its_request_alone(tmp_path):

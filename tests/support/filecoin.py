@@ -1,9 +1,12 @@
 """Filecoin's sample requests, and the processes that work on them."""
 
 import os
-from contextlib import suppress
+import shutil
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+
+import pytest
 
 from pysupraseal.filecoin import _samples
 from pysupraseal.filecoin._messages import as_request
@@ -16,6 +19,16 @@ def message(name):
 
 def request_for(name, folder, **changes):
     return as_request(message(name) | changes, folder)
+
+
+@contextmanager
+def seeded_program():
+    """Under it, a sparse sector can stand in for a non-interactive PoRep's. Daemons inherit it."""
+    program = shutil.which("seeded-filecoin")
+    assert program, "put rust/target/release on PATH"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSUPRASEAL_FILECOIN", program)
+        yield
 
 
 def worker_ids(parent=None):

@@ -14,7 +14,7 @@ from pysupraseal.filecoin._messages import COMMITMENTS, PROOF_KINDS
 from pysupraseal.filecoin._payloads import prover_id
 
 
-def as_input(message):
+def as_input(message, draw):
     (kind,) = (kind for kind, name in PROOF_KINDS.items() if name == message["proof_kind"])
     fields = {name: list(message[name]) for name in message.keys() & {"randomness", *COMMITMENTS}}
     fields["prover_id"] = prover_id(message["miner_id"])
@@ -23,22 +23,24 @@ def as_input(message):
         base64.b64decode(json.loads(message["vanilla_proof"])["Phase1Out"])
     ]
     request = {"kind": kind, "registered_proof": message["registered_proof"], "fields": fields}
-    return json.dumps(request | {"vanilla": [each.hex() for each in vanilla]}).encode()
+    return json.dumps(
+        request | {"draw": draw, "vanilla": [each.hex() for each in vanilla]}
+    ).encode()
 
 
-def published(message, *arguments, folder="", output=subprocess.PIPE):
+def published(message, *arguments, folder="", output=subprocess.PIPE, draw="AsTheNetwork"):
     return subprocess.run(
         ["published", *map(str, arguments)],
-        input=as_input(message),
+        input=as_input(message, draw),
         env=os.environ | {"PYSUPRASEAL_BACKEND": "cpu", "FIL_PROOFS_PARAMETER_CACHE": str(folder)},
         stdout=output,
         check=True,
     ).stdout
 
 
-def is_accepted(message, proof, folder):
-    """By the verifier that the network runs."""
-    return json.loads(published(message, "verify", proof.hex(), folder=folder))
+def is_accepted(message, proof, folder, draw="AsTheNetwork"):
+    """By the verifier that the network runs. What `seeded_program` proves is "FromTheSeed"."""
+    return json.loads(published(message, "verify", proof.hex(), folder=folder, draw=draw))
 
 
 def assert_is_the_published_witness(request, message, partition):

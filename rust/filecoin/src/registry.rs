@@ -53,12 +53,7 @@ impl ProofType {
             numbers.start(),
             numbers.end()
         );
-        let found = Self { kind, number };
-        ensure!(
-            found.variant() != NON_INTERACTIVE,
-            "non-interactive PoRep is not supported: its partitions must be aggregated with SnarkPack"
-        );
-        Ok(found)
+        Ok(Self { kind, number })
     }
 
     /// The oldest variant. All those of a size have one circuit.
@@ -98,6 +93,11 @@ impl ProofType {
         format!("StackedDrg{}V1", self.size().1)
     }
 
+    /// Whether its partitions' proofs are aggregated into one. No other kind has a fourth variant.
+    pub fn is_non_interactive(self) -> bool {
+        self.variant() == NON_INTERACTIVE
+    }
+
     pub fn sector_size(self) -> u64 {
         self.size().0
     }
@@ -121,6 +121,9 @@ impl ProofType {
         let (version, features) = match (self.kind, self.variant()) {
             (Kind::Porep, 0) => (ApiVersion::V1_0_0, vec![]),
             (Kind::Porep, 2) => (ApiVersion::V1_2_0, vec![ApiFeature::SyntheticPoRep]),
+            (Kind::Porep, NON_INTERACTIVE) => {
+                (ApiVersion::V1_2_0, vec![ApiFeature::NonInteractivePoRep])
+            }
             _ => (ApiVersion::V1_1_0, vec![]),
         };
         PoRepConfig::new_groth16_with_features(self.sector_size(), id, version, features)

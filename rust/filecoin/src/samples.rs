@@ -8,6 +8,7 @@ use rand::rngs::StdRng;
 use rand::SeedableRng;
 use serde::Serialize;
 
+use crate::challenges::Draw;
 use crate::kinds::Fields;
 use crate::registry::{Kind, ProofType};
 use crate::sectors::{by_shape, sparse, Sealed, Shape, Tree, PROVER};
@@ -44,21 +45,26 @@ pub fn sealed(proof_type: ProofType, sector_count: u64) -> Result<Sample> {
 }
 
 /// Of sparse sectors, which can have any size.
-pub fn sparse(proof_type: ProofType, sector_count: u64) -> Result<Sample> {
+pub fn sparse(proof_type: ProofType, sector_count: u64, draw: Draw) -> Result<Sample> {
     by_shape!(
         proof_type.sector_size(),
         sparse_shaped,
         proof_type,
-        sector_count
+        sector_count,
+        draw
     )
 }
 
-fn sparse_shaped<Tree: Shape>(proof_type: ProofType, sector_count: u64) -> Result<Sample> {
+fn sparse_shaped<Tree: Shape>(
+    proof_type: ProofType,
+    sector_count: u64,
+    draw: Draw,
+) -> Result<Sample> {
     let (mut fields, random) = (common_fields(), &mut StdRng::from_entropy());
     let vanilla = match proof_type.kind {
         Kind::Porep => {
-            let output =
-                sparse::commit_phase1::<Tree>(&proof_type.porep_config()?, SECTOR_NUMBER, random)?;
+            let config = proof_type.porep_config()?;
+            let output = sparse::commit_phase1::<Tree>(&config, SECTOR_NUMBER, draw, random)?;
             vec![as_json(proof_type, output)?]
         }
         Kind::SnapDeals => {

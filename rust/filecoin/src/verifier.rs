@@ -27,19 +27,31 @@ impl Statement {
         Self(inputs.into_iter().map(plain).collect())
     }
 
-    /// `key` is a .vk file's bytes. An error is the key's fault.
-    pub fn is_proved_by(&self, proofs: &[u8], key: &[u8]) -> Result<bool> {
+    pub(crate) fn inputs(&self) -> Vec<Vec<Scalar>> {
+        let scalars = |inputs: &Vec<Node>| inputs.iter().map(|&input| input.into()).collect();
+        self.0.iter().map(scalars).collect()
+    }
+
+    /// As `read_key` gives it.
+    pub(crate) fn fitting_key(&self, key: &[u8]) -> Result<(VerifyingKey<Bls12>, Vec<G1Affine>)> {
         let (key, points) = read_key(key)?;
         let (found, needed) = (points.len(), self.0[0].len() + 1);
         ensure!(
             found == needed,
             "it is for {found} inputs, and the circuit has {needed}"
         );
+        Ok((key, points))
+    }
+
+    /// `key` is a .vk file's bytes. An error is the key's fault.
+    pub fn is_proved_by(&self, proofs: &[u8], key: &[u8]) -> Result<bool> {
+        let (key, points) = self.fitting_key(key)?;
+        let points: Vec<_> = points.into_iter().map(G1Projective::from).collect();
         let Ok(proofs) = Proof::<Bls12>::read_many(proofs, self.0.len()) else {
             return Ok(false);
         };
-        let verdicts = self.0.par_iter().zip(&proofs).map(|(inputs, proof)| {
-            let scalars: Vec<Scalar> = inputs.iter().map(|&input| input.into()).collect();
+        let pairs = self.inputs().into_par_iter().zip(&proofs);
+        let verdicts = pairs.map(|(scalars, proof)| {
             let sum = G1Affine::from(points[0] + G1Projective::multi_exp(&points[1..], &scalars));
             ensure!(
                 bool::from(sum.is_torsion_free()),
@@ -57,7 +69,7 @@ impl Statement {
 
 /// The key without its inputs' points, and those points. They are on the curve; that they are in
 /// the group would take seconds to check for each.
-fn read_key(bytes: &[u8]) -> Result<(VerifyingKey<Bls12>, Vec<G1Projective>)> {
+fn read_key(bytes: &[u8]) -> Result<(VerifyingKey<Bls12>, Vec<G1Affine>)> {
     const SHORT: &str = "it is cut short";
     let (head, rest) = bytes.split_at_checked(HEAD_BYTES).context(SHORT)?;
     let key = VerifyingKey::read(head.chain(&0u32.to_be_bytes()[..]))?;
@@ -69,9 +81,7 @@ fn read_key(bytes: &[u8]) -> Result<(VerifyingKey<Bls12>, Vec<G1Projective>)> {
     let points = points.iter().map(|point| {
         let point = G1Affine::from_uncompressed_unchecked(point).into_option();
         let point = point.filter(|point| point.is_on_curve().into());
-        point
-            .map(G1Projective::from)
-            .context("an input's point is not on the curve")
+        point.context("an input's point is not on the curve")
     });
     Ok((key, points.collect::<Result<_>>()?))
 }

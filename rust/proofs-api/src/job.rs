@@ -30,12 +30,28 @@ impl fmt::Display for Kind {
 
 pub struct Job {
     pub request: SubmitProofRequest,
-    pub partitions: usize,
+    pub proof_bytes: usize,
 }
 
 impl Job {
+    pub fn of_partitions(request: SubmitProofRequest, count: usize) -> Self {
+        Self {
+            request,
+            proof_bytes: count * SINGLE_PARTITION_PROOF_LEN,
+        }
+    }
+
+    /// Of partitions that SnarkPack aggregates, in one round for each halving of their number.
+    pub fn of_aggregate(request: SubmitProofRequest, count: usize) -> Self {
+        let (fixed_bytes, round_bytes) = (2260, 2976);
+        Self {
+            request,
+            proof_bytes: fixed_bytes + round_bytes * count.next_power_of_two().ilog2() as usize,
+        }
+    }
+
     pub fn require_whole(&self, proof: &[u8]) -> Result<()> {
-        let (found, needed) = (proof.len(), self.partitions * SINGLE_PARTITION_PROOF_LEN);
+        let (found, needed) = (proof.len(), self.proof_bytes);
         ensure!(found == needed, "its proof has {found} bytes, not {needed}");
         Ok(())
     }

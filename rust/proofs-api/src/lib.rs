@@ -9,6 +9,7 @@ pub mod update;
 
 mod daemon;
 mod job;
+mod packed;
 mod replica;
 mod route;
 mod settings;

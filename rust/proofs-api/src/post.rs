@@ -169,10 +169,7 @@ impl Post<'_> {
             partition_index: first_partition.try_into()?,
             ..Default::default()
         };
-        Ok(Job {
-            request,
-            partitions,
-        })
+        Ok(Job::of_partitions(request, partitions))
     }
 
     fn jobs_of_window(&self, vanilla: &[Vec<u8>]) -> Result<Vec<Job>> {

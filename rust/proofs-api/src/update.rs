@@ -30,10 +30,7 @@ pub fn generate_empty_sector_update_proof_with_vanilla(
             comm_d_new: comm_d_new.into(),
             ..Default::default()
         };
-        Ok(vec![Job {
-            request,
-            partitions: vanilla_proofs.len(),
-        }])
+        Ok(vec![Job::of_partitions(request, vanilla_proofs.len())])
     };
     match Route::of(Kind::SnapDeals)?.prove(jobs)? {
         Some(proof) => Ok(EmptySectorUpdateProof(proof)),

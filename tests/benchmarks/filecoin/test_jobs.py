@@ -22,7 +22,9 @@ from pysupraseal import devices
 from pysupraseal._system.devices import resolve
 from pysupraseal._tools.bench.usage import peak_of, processor_seconds, resident_bytes
 from pysupraseal.filecoin import Kind, Parameters, _samples
+from pysupraseal.filecoin._kind import SECTOR_SIZES
 from support.daemon import in_own_process
+from support.filecoin import seeded_program
 from support.published import is_accepted
 
 DEVICE = devices()[0]
@@ -35,25 +37,24 @@ class Daemon:
     """Has the parameters of one kind and of WinningPoSt, and has done one job."""
 
     def __init__(self, process, caller, folder, messages, kind):
-        self.process, self._caller, self._folder = psutil.Process(process.pid), caller, folder
-        self._messages, self.kind, self._count = messages, kind, 0
+        self.process, self._caller, self.folder = psutil.Process(process.pid), caller, folder
+        self.messages, self.kind, self._count = messages, kind, 0
         self.first_seconds, self.reply = self.prove()
 
     def prove(self, kind=None):
         self._count += 1
-        message = self._messages[kind or self.kind] | {"request_id": f"job {self._count}"}
+        message = self.messages[kind or self.kind] | {"request_id": f"job {self._count}"}
         began = time.perf_counter()
         reply = self._caller.prove(message)
         assert reply["proof"], reply["error_message"]
         return time.perf_counter() - began, reply
 
     def assert_accepted(self, reply, kind=None):
-        assert is_accepted(self._messages[kind or self.kind], reply["proof"], self._folder)
+        assert is_accepted(self.messages[kind or self.kind], reply["proof"], self.folder)
 
 
 @contextmanager
-def parameters(files):
-    made = _samples.make_parameters(files, resolve(DEVICE.id), None)
+def removing(made):
     try:
         yield
     finally:
@@ -61,19 +62,26 @@ def parameters(files):
             path.unlink()
 
 
-@pytest.fixture(scope="module")
-def daemon(request):
+@contextmanager
+def daemon_for(wanted):
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         folder, messages = Path(os.environ.get("BENCH_FOLDER") or scratch).absolute(), {}
-        for kind in {request.param, Kind.WINNING_POST}:
-            stack.enter_context(parameters(files := Parameters(kind, SIZE, folder)))
+        for kind in {wanted, Kind.WINNING_POST}:
+            files = Parameters(kind, SIZE, folder)
+            stack.enter_context(removing(_samples.make_parameters(files, resolve(DEVICE.id), None)))
             messages[kind] = _samples.seal(_samples.sparse_sample(files))
         prefix = "taskset", "--cpu-list", ",".join(map(str, CORES))
         process, caller = stack.enter_context(
             in_own_process(scratch, folder, DEVICE.id, prefix=prefix)
         )
-        yield Daemon(process, caller, folder, messages, request.param)
+        yield Daemon(process, caller, folder, messages, wanted)
+
+
+@pytest.fixture(scope="module")
+def daemon(request):
+    with daemon_for(request.param) as started:
+        yield started
 
 
 @contextmanager
@@ -88,6 +96,45 @@ def usage_recorded(benchmark, daemon, jobs):
         processor_seconds=(processor_seconds(daemon.process) - before) / jobs,
         host_peak_bytes=peak.value,
     )
+
+
+# It goes first, so that no other test's daemon holds the card.
+def test_non_interactive_porep(benchmark):
+    """Once, beside an interactive job on the same daemon, and with a WinningPoSt in its midst.
+
+    A sparse sector cannot answer the network's challenges, so these are drawn from the seed.
+    """
+    number = 15 + list(SECTOR_SIZES).index(Parameters(Kind.POREP, SIZE).sector_size)
+    sample = _samples.Sample(Kind.POREP, number, is_sealed=False)
+    with seeded_program(), ThreadPoolExecutor(1) as pool:
+        making = pool.submit(_samples.seal, sample)  # while the parameters are made
+        with daemon_for(Kind.POREP) as daemon, removing(_samples.make_srs(daemon.folder)):
+            message = making.result()
+            with peak_of(partial(resident_bytes, daemon.process)) as interactive_peak:
+                interactive_seconds, reply = daemon.prove()
+            partition_seconds = interactive_seconds / (len(reply["proof"]) // 192)
+
+            def interrupt():
+                time.sleep(interactive_seconds)
+                return daemon.prove(Kind.WINNING_POST)
+
+            daemon.messages[Kind.POREP], urgent = message, pool.submit(interrupt)
+            with usage_recorded(benchmark, daemon, 1):
+                seconds, reply = benchmark.pedantic(daemon.prove)
+            partitions = 126 if SIZE in ("32GiB", "64GiB") else 13
+            benchmark.extra_info.update(
+                {name: value for name, value in reply.items() if name.endswith("_ms")},
+                seconds=seconds,
+                interactive_partition_seconds=partition_seconds,
+                ratio_to_interactive=seconds / (partitions * partition_seconds),
+                interactive_host_peak_bytes=interactive_peak.value,
+                winning_post_seconds=urgent.result()[0],
+                payload_bytes=len(message["vanilla_proof"]),
+                proof_bytes=len(reply["proof"]),
+            )
+            print(benchmark.extra_info, flush=True)
+            daemon.assert_accepted(urgent.result()[1], Kind.WINNING_POST)
+            assert is_accepted(message, reply["proof"], daemon.folder, "FromTheSeed")
 
 
 @pytest.mark.parametrize("daemon", list(Kind), indirect=True)

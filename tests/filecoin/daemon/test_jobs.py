@@ -11,7 +11,7 @@ from pysupraseal._daemon import jobs
 from pysupraseal._daemon.submission import Submission
 from pysupraseal.filecoin import Parameters, Request
 from pysupraseal.filecoin._messages import as_request
-from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES
+from pysupraseal.filecoin._payloads import MOST_PAYLOAD_BYTES, MOST_POREP_BYTES
 from pysupraseal.filecoin._samples import SAMPLES
 from pysupraseal.filecoin._worker import Worker
 from support import filecoin
@@ -190,7 +190,7 @@ def test_bad_calls_name_their_cause_and_the_next_one_works(caller, window):
 def test_the_server_itself_refuses_a_message_past_the_limit(start):
     with grpc.insecure_channel(str(start()[0].address)) as unlimited:
         prove = unlimited.unary_unary("/cuzk.v1.ProvingEngine/Prove")
-        assert prove.future(bytes(MOST_PAYLOAD_BYTES + 1)).code().name == "RESOURCE_EXHAUSTED"
+        assert prove.future(bytes(MOST_POREP_BYTES + 1)).code().name == "RESOURCE_EXHAUSTED"
 
 
 @pytest.mark.parametrize("name", ["porep", "snap-deals"])

@@ -11,6 +11,7 @@ use bellperson::Circuit;
 use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
 
+use crate::challenges::Draw;
 use crate::partition::Partition;
 use crate::recorder::{self, Counts, Sink};
 use crate::registry::{Kind, ProofType};
@@ -41,12 +42,12 @@ pub struct Split {
 }
 
 /// Checks all about the vanilla proofs that needs no path to be hashed.
-pub fn split(kind: Kind, fields: &Fields, vanilla: &[Vec<u8>]) -> Result<Split> {
+pub fn split(kind: Kind, fields: &Fields, mut vanilla: Vec<Vec<u8>>, draw: Draw) -> Result<Split> {
     let stated = || ProofType::new(kind, fields.registered_proof.context("it has no type")?);
     match kind {
-        Kind::Porep => porep::split(fields, &vanilla[0]),
-        Kind::SnapDeals => snap_deals::split(stated()?, fields, vanilla),
-        Kind::WindowPost | Kind::WinningPost => post::split(stated()?, fields, vanilla),
+        Kind::Porep => porep::split(fields, vanilla.swap_remove(0), draw),
+        Kind::SnapDeals => snap_deals::split(stated()?, fields, &vanilla),
+        Kind::WindowPost | Kind::WinningPost => post::split(stated()?, fields, &vanilla),
     }
 }
 

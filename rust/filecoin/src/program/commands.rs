@@ -1,19 +1,20 @@
 //! What Python can ask for. Each command has one reply, except `record`.
 
 use anyhow::{Context, Result};
-use pysupraseal_filecoin::kinds::{constraints, split, Fields};
-use pysupraseal_filecoin::partition::{hash_paths, Partition};
-use pysupraseal_filecoin::registry::{Kind, ProofType};
-use pysupraseal_filecoin::samples;
-use pysupraseal_filecoin::scalars::bytes_of;
-use pysupraseal_filecoin::verifier::Statement;
 use serde::Deserialize;
 use serde_json::{json, Value};
 use storage_proofs_core::parameter_cache::{
     get_parameter_data_from_id, parameter_id, verifying_key_id,
 };
 
-use crate::wire::{send, send_file};
+use super::wire::{send, send_file};
+use crate::challenges::Draw;
+use crate::kinds::{constraints, split, Fields};
+use crate::partition::{hash_paths, Partition};
+use crate::registry::{Kind, ProofType};
+use crate::scalars::bytes_of;
+use crate::verifier::Statement;
+use crate::{aggregate, samples};
 
 #[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -30,6 +31,12 @@ pub enum Command {
     Witness,
     /// Takes the statement, a proof and a verifying key.
     Verify,
+    /// Takes an inner-product SRS, and keeps the tables that `Aggregate` would first make of it.
+    PrepareSrs,
+    /// Takes the statement, the partitions' proofs and an inner-product SRS, and gives one proof.
+    Aggregate,
+    /// Takes the statement, that one proof, a verifying key and an inner-product SRS.
+    VerifyAggregate,
     /// Gives fields and vanilla proofs.
     Sample {
         kind: Kind,
@@ -39,7 +46,7 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, parts: &[Vec<u8>]) -> Result<()> {
+pub fn run(command: Command, parts: Vec<Vec<u8>>, draw: Draw) -> Result<()> {
     match command {
         Command::Describe { kind, sector_size } => {
             let identifier = constraints(ProofType::of_size(kind, sector_size)?).identifier()?;
@@ -67,12 +74,15 @@ pub fn run(command: Command, parts: &[Vec<u8>]) -> Result<()> {
             })?;
         }
         Command::Split { kind, fields } => {
-            let request = split(kind, &fields, parts)?;
+            let request = split(kind, &fields, parts, draw)?;
             let partitions = request.partitions.iter().map(bincode::serialize);
             let all = [bincode::serialize(&request.statement)]
                 .into_iter()
                 .chain(partitions);
-            let head = json!({ "sector_size": request.proof_type.sector_size() });
+            let head = json!({
+                "sector_size": request.proof_type.sector_size(),
+                "is_aggregated": request.proof_type.is_non_interactive(),
+            });
             send_owned(&head, &all.collect::<Result<Vec<_>, _>>()?);
         }
         Command::HashPaths => {
@@ -93,18 +103,31 @@ pub fn run(command: Command, parts: &[Vec<u8>]) -> Result<()> {
                 &[],
             );
         }
+        Command::PrepareSrs => {
+            aggregate::prepare(&parts[0])?;
+            send(&json!({}), &[]);
+        }
+        Command::Aggregate => {
+            let proof = aggregate::prove(&bincode::deserialize(&parts[0])?, &parts[1], &parts[2])?;
+            send(&json!({}), &[&proof]);
+        }
+        Command::VerifyAggregate => {
+            let statement = bincode::deserialize(&parts[0])?;
+            let valid = aggregate::verify(&statement, &parts[1], &parts[2], &parts[3])?;
+            send(&json!({ "valid": valid }), &[]);
+        }
         Command::Sample {
             kind,
             registered_proof,
             sector_count,
             is_sealed,
         } => {
-            let make = if is_sealed {
-                samples::sealed
+            let proof_type = ProofType::new(kind, registered_proof)?;
+            let (fields, vanilla) = if is_sealed {
+                samples::sealed(proof_type, sector_count)?
             } else {
-                samples::sparse
+                samples::sparse(proof_type, sector_count, draw)?
             };
-            let (fields, vanilla) = make(ProofType::new(kind, registered_proof)?, sector_count)?;
             send_owned(&json!(fields), &vanilla);
         }
     }

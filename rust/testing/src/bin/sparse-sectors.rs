@@ -10,6 +10,7 @@ use filecoin_proofs::{
 };
 use filecoin_proofs_api::seal::{SealCommitPhase1Output, VanillaSealProof as Shaped};
 use filecoin_proofs_api::{RegisteredPoStProof, RegisteredSealProof, RegisteredUpdateProof};
+use pysupraseal_filecoin::challenges::Draw;
 use pysupraseal_filecoin::sectors::{by_shape, sparse, Shape};
 use rand::rngs::StdRng;
 use rand::SeedableRng;
@@ -46,8 +47,8 @@ fn phase1_out<Tree: Shape>(
     shaped: fn(Vec<Vec<VanillaSealProof<Tree>>>) -> Shaped,
     random: &mut StdRng,
 ) -> Result<Value> {
-    let output =
-        sparse::commit_phase1::<Tree>(&registered_proof.as_v1_config(), SECTOR_NUMBER, random)?;
+    let config = registered_proof.as_v1_config();
+    let output = sparse::commit_phase1::<Tree>(&config, SECTOR_NUMBER, Draw::AsTheNetwork, random)?;
     let output = SealCommitPhase1Output {
         registered_proof,
         vanilla_proofs: shaped(output.vanilla_proofs),

@@ -1,23 +1,21 @@
 //! The file that Curio and lotus-bench keep of commit phase 1: JSON, inside base64, inside JSON.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use anyhow::{anyhow, Context, Result};
+use anyhow::{anyhow, ensure, Context, Result};
 use base64::engine::general_purpose::PAD;
 use base64::engine::simd::Simd;
 use base64::Engine;
-use rayon::prelude::*;
 use serde::de::IgnoredAny;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::outline::Outline;
-use super::vanilla::RawAnswer;
-use crate::node::RawNode;
+/// Whole groups of four digits, and few enough to stay in the processor's cache.
+const DIGITS_AT_A_TIME: usize = 1 << 16;
 
-/// The sector's number, and the output of commit phase 1.
-pub fn open(file: &[u8]) -> Result<(u64, Vec<u8>)> {
+/// Gives the sector's number, and leaves the inner JSON in place of the file, which may have 640 MB.
+pub fn open(file: &mut Vec<u8>) -> Result<u64> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Envelope<'a> {
@@ -37,58 +35,28 @@ pub fn open(file: &[u8]) -> Result<(u64, Vec<u8>)> {
             }
         })?;
     let number = envelope.sector_num.get().parse().ok();
-    let output = Simd::standard(PAD)
-        .decode(envelope.phase1_out.as_bytes())
-        .ok();
-    Ok((
-        number.context("SectorNum must be an integer from 0 to 2^64 - 1")?,
-        output.context("Phase1Out is not base64")?,
-    ))
+    let number = number.context("SectorNum must be an integer from 0 to 2^64 - 1")?;
+    let length = envelope.phase1_out.len();
+    let start = match (&text, envelope.phase1_out) {
+        (Cow::Borrowed(_), Cow::Borrowed(digits)) => digits.as_ptr().addr() - file.as_ptr().addr(),
+        (_, digits) => {
+            *file = digits.into_owned().into_bytes();
+            0
+        }
+    };
+    decode_in_place(file, start..start + length).map_err(|_| anyhow!("Phase1Out is not base64"))?;
+    Ok(number)
 }
 
-/// What filecoin-ffi gives for commit phase 1.
-#[derive(Deserialize)]
-pub struct CommitPhase1<'a> {
-    pub registered_proof: String,
-    /// By shape and partition, the indices of `answers`.
-    pub vanilla_proofs: BTreeMap<String, Vec<Vec<u32>>>,
-    pub comm_r: RawNode,
-    pub comm_d: RawNode,
-    pub replica_id: RawNode,
-    pub seed: [u8; 32],
-    pub ticket: [u8; 32],
-    #[serde(skip)]
-    answers: Vec<&'a [u8]>,
-}
-
-impl<'a> CommitPhase1<'a> {
-    pub fn read(json: &'a [u8]) -> Result<Self> {
-        let outline = Outline::new(json, 2);
-        Ok(Self {
-            answers: outline.objects,
-            ..serde_json::from_slice(&outline.text).map_err(|error| malformed("", &error))?
-        })
+fn decode_in_place(bytes: &mut Vec<u8>, digits: Range<usize>) -> Result<()> {
+    let (engine, mut piece, mut filled) = (Simd::standard(PAD), vec![0; DIGITS_AT_A_TIME], 0);
+    for start in digits.clone().step_by(DIGITS_AT_A_TIME) {
+        ensure!(filled % 3 == 0, "there is padding before the end");
+        let end = digits.end.min(start + DIGITS_AT_A_TIME);
+        let count = engine.decode_slice(&bytes[start..end], &mut piece)?;
+        bytes[filled..filled + count].copy_from_slice(&piece[..count]);
+        filled += count;
     }
-
-    pub fn answers(&self, partition: usize, indices: &[u32]) -> Result<Vec<RawAnswer>> {
-        let read = |(number, &index): (usize, &u32)| {
-            let text = self
-                .answers
-                .get(index as usize)
-                .copied()
-                .unwrap_or_default();
-            let place = format!(" in partition {partition}, challenge {number}");
-            serde_json::from_slice(text).map_err(|error| malformed(&place, &error))
-        };
-        indices.par_iter().enumerate().map(read).collect()
-    }
-}
-
-/// serde quotes a misplaced string whole, and its line and column would be those of a piece.
-fn malformed(place: &str, error: &serde_json::Error) -> anyhow::Error {
-    let cause = error.to_string();
-    let cause = cause
-        .rsplit_once(" at line ")
-        .map_or(&*cause, |(cause, _)| cause);
-    anyhow!("the commit-phase-1 output is malformed{place}: {cause:.200}")
+    bytes.truncate(filled);
+    Ok(())
 }

@@ -1,7 +1,8 @@
-//! The proof of replication, interactive or synthetic.
+//! The proof of replication, interactive, synthetic or non-interactive.
 
 mod envelope;
 mod outline;
+mod output;
 mod values;
 mod vanilla;
 
@@ -20,11 +21,12 @@ use storage_proofs_core::drgraph::Graph;
 use storage_proofs_porep::stacked::{generate_replica_id, PublicInputs, StackedCompound, Tau};
 
 use super::{Fields, Published, Split};
+use crate::challenges::Draw;
 use crate::partition::Partition as AnyPartition;
 use crate::registry::ProofType;
 use crate::sectors::{by_shape, Shape};
 use crate::verifier::Statement;
-use envelope::CommitPhase1;
+use output::CommitPhase1;
 pub use values::Partition;
 use vanilla::Challenge;
 
@@ -43,9 +45,8 @@ impl<Tree: Shape> Published for Porep<Tree> {
     }
 }
 
-pub fn split(fields: &Fields, file: &[u8]) -> Result<Split> {
-    let (stated_number, json) = envelope::open(file)?;
-    let output = CommitPhase1::read(&json)?;
+pub fn split(fields: &Fields, mut file: Vec<u8>, draw: Draw) -> Result<Split> {
+    let (stated_number, output) = output::read(&mut file)?;
     let proof_type = ProofType::of_seal_name(&output.registered_proof)?;
     let number = fields.sector_number.unwrap_or(stated_number);
     by_shape!(
@@ -54,7 +55,8 @@ pub fn split(fields: &Fields, file: &[u8]) -> Result<Split> {
         proof_type,
         fields,
         number,
-        &output
+        &output,
+        draw
     )
 }
 
@@ -63,6 +65,7 @@ fn split_shaped<Tree: Shape>(
     fields: &Fields,
     sector_number: u64,
     output: &CommitPhase1,
+    draw: Draw,
 ) -> Result<Split> {
     let config = proof_type.porep_config()?;
     let shape = proof_type.shape_name();
@@ -101,7 +104,7 @@ fn split_shaped<Tree: Shape>(
         k: None,
     };
 
-    let layout = public_params::<Tree>(&config)?;
+    let layout = draw.layout::<Tree>(&config)?;
     let (nodes, graph) = (layout.graph.size(), &layout.graph);
     let split_one = |(index, answers): (usize, &Vec<u32>)| {
         let challenged = inputs.challenges(&layout.challenges, nodes, Some(index));

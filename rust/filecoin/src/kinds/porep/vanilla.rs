@@ -5,7 +5,7 @@ use filecoin_proofs::DRG_DEGREE;
 use serde::Deserialize;
 use storage_proofs_porep::stacked::TOTAL_PARENTS;
 
-use super::envelope::CommitPhase1;
+use super::output::CommitPhase1;
 use super::values::{reason, sources, Answer, Column, Partition};
 use crate::node::{Node, RawNode};
 use crate::path::{RawPath, Tree};
@@ -40,6 +40,9 @@ struct RawColumn {
 
 #[derive(Deserialize)]
 struct RawLabels {
+    /// The path has the position too, but bincode cannot pass over a field.
+    #[serde(rename = "index", default)]
+    _index: u32,
     rows: Vec<RawNode>,
 }
 
@@ -47,7 +50,7 @@ struct RawLabels {
 #[derive(Deserialize)]
 struct RawLabeling {
     parents: Vec<RawNode>,
-    layer_index: usize,
+    layer_index: u32,
     node: u64,
 }
 
@@ -140,7 +143,7 @@ impl Sector {
         let agrees = |labeling: &RawLabeling, layer: usize| {
             let stated = labeling.parents.iter().map(|label| Node::new(label).ok());
             let expected = sources(&answer.parents, layer).cycle().take(TOTAL_PARENTS);
-            (labeling.layer_index, labeling.node) == (layer + 1, node)
+            (labeling.layer_index, labeling.node) == (layer as u32 + 1, node)
                 && stated.eq(expected.map(Some))
         };
         for layer in 0..self.layers {

@@ -1,13 +1,12 @@
 //! A replica whose labels are right at the challenged nodes alone.
 //!
-//! This needs the challenges before comm_r, so it cannot answer a synthetic PoRep.
+//! This needs the challenges before comm_r, so it cannot answer those that are drawn from comm_r.
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{ensure, Result};
 use blstrs::Scalar;
 use filecoin_hashers::Domain;
-use filecoin_proofs::parameters::public_params;
 use filecoin_proofs::{
     DataTree, DefaultPieceDomain, DefaultTreeDomain as Label, DefaultTreeHasher, PoRepConfig,
     SealCommitPhase1Output, VanillaSealProof, DRG_DEGREE,
@@ -16,12 +15,13 @@ use rand::rngs::StdRng;
 use sha2::{Digest, Sha256};
 use storage_proofs_core::drgraph::Graph;
 use storage_proofs_porep::stacked::{
-    generate_replica_id, Column, ColumnProof, EncodingProof, LabelingProof, PublicInputs,
-    ReplicaColumnProof, TOTAL_PARENTS,
+    generate_replica_id, Challenges, Column, ColumnProof, EncodingProof, LabelingProof,
+    PublicInputs, ReplicaColumnProof, TOTAL_PARENTS,
 };
 
 use super::pattern::{random_data, Pattern};
 use super::tree::{comm_r, SparseTree};
+use crate::challenges::Draw;
 use crate::sectors::{Shape, PROVER, SEED, TICKET};
 
 /// The labels of the challenged nodes and their parents, layer by layer.
@@ -65,9 +65,14 @@ impl Columns {
 pub fn commit_phase1<Tree: Shape>(
     config: &PoRepConfig,
     sector_number: u64,
+    draw: Draw,
     random: &mut StdRng,
 ) -> Result<SealCommitPhase1Output<Tree>> {
-    let layout = public_params::<Tree>(config)?;
+    let layout = draw.layout::<Tree>(config)?;
+    ensure!(
+        matches!(layout.challenges, Challenges::Interactive(_)),
+        "a sparse sector cannot answer challenges that are drawn from comm_r"
+    );
     let (nodes, layers) = (layout.graph.size(), layout.num_layers);
     let pattern = Pattern::random(nodes, random);
     let mut data = pattern.tree::<DataTree>(random_data(random));

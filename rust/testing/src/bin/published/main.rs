@@ -19,6 +19,7 @@ use ::bellperson::groth16::SuprasealParameters;
 use ::bellperson::Circuit;
 use anyhow::{bail, Result};
 use blstrs::Scalar;
+use pysupraseal_filecoin::challenges::Draw;
 use pysupraseal_filecoin::kinds::Fields;
 use pysupraseal_filecoin::registry::{Kind, ProofType};
 use pysupraseal_filecoin::scalars::bytes_of;
@@ -31,6 +32,7 @@ struct Request {
     kind: Kind,
     registered_proof: u64,
     fields: Fields,
+    draw: Draw,
     /// In hex. A PoRep has one, the output of commit phase 1.
     vanilla: Vec<String>,
 }

@@ -1,6 +1,7 @@
 //! Seals 2 KiB sectors and proves them through pysupraseal-proofs-api and real daemons.
 //!
-//! `PYTHON posts` is quick. `PYTHON sealing` proves a PoRep and a SnapDeals update.
+//! `PYTHON posts` is quick. `PYTHON sealing` proves a PoRep and a SnapDeals update, and
+//! `PYTHON non-interactive` the 13 partitions of a non-interactive PoRep.
 //! The settings and Filecoin's caches belong to the process, so the checks run one at a time.
 
 mod daemon;
@@ -38,6 +39,7 @@ const POSTS: &[Check] = &[
     ("a full queue", failures::full_queue),
 ];
 const SEALING: &[Check] = &[("PoRep", proofs::porep), ("SnapDeals", proofs::snap_deals)];
+const NON_INTERACTIVE: &[Check] = &[("non-interactive PoRep", proofs::non_interactive_porep)];
 
 pub struct Setup {
     python: PathBuf,
@@ -83,10 +85,13 @@ fn reset_settings() {
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
-    let (python, kinds, checks) = match &arguments[..] {
-        [python, set] if set == "posts" => (python, ["winning-post", "window-post"], POSTS),
-        [python, set] if set == "sealing" => (python, ["porep", "snap-deals"], SEALING),
-        _ => bail!("give a Python that has pysupraseal, and then posts or sealing"),
+    let (python, kinds, checks): (_, &[_], _) = match &arguments[..] {
+        [python, set] if set == "posts" => (python, &["winning-post", "window-post"], POSTS),
+        [python, set] if set == "sealing" => (python, &["porep", "snap-deals"], SEALING),
+        [python, set] if set == "non-interactive" => (python, &["porep"], NON_INTERACTIVE),
+        _ => {
+            bail!("give a Python that has pysupraseal, and then posts, sealing or non-interactive")
+        }
     };
 
     // Always a fresh folder: these parameters must never replace a provider's real ones.

@@ -3,14 +3,14 @@
 use anyhow::{ensure, Result};
 use pysupraseal_filecoin::sectors::{Staged, PROVER, SEED, TICKET};
 use pysupraseal_proofs_api::{
-    post, seal, update, Commitment, RegisteredPoStProof, RegisteredSealProof, RegisteredUpdateProof,
+    post, seal, update, Commitment, RegisteredPoStProof, RegisteredUpdateProof,
 };
 
 use crate::daemon::Daemon;
 use crate::logged::require_error;
 use crate::sector::{
-    prove_winning_post, replicas, vanilla_proofs, verify_post, Sector, RANDOMNESS, SEAL, WINDOW,
-    WINNING,
+    prove_winning_post, replicas, vanilla_proofs, verify_post, Sector, NON_INTERACTIVE, RANDOMNESS,
+    WINDOW, WINNING,
 };
 use crate::Setup;
 
@@ -50,28 +50,38 @@ pub fn posts(setup: &Setup) -> Result<()> {
 /// understands these two without the minutes that their proofs take on a processor.
 pub fn sealing_without_parameters(setup: &Setup) -> Result<()> {
     let (_daemon, sector) = (Daemon::start(setup)?, &setup.sectors[0]);
-    let mut output = sector.commit_phase1()?;
+    let output = sector.commit_phase1()?;
     let prove = |prover, id| seal::seal_commit_phase2(output.clone(), prover, id);
     require_error(prove(PROVER, sector.id), "v28-stacked-proof-of-replication")?;
     require_error(prove(PROVER, 9.into()), "not sealed as sector 9")?;
     require_error(prove([1; 32], sector.id), "the prover id")?;
     require_error(Update::of(sector)?.prove(), "v28-empty-sector-update")?;
 
-    output.registered_proof = RegisteredSealProof::StackedDrg2KiBV1_2_Feat_NonInteractivePoRep;
-    let expected = filecoin_proofs_api::seal::seal_commit_phase2(output.clone(), PROVER, sector.id);
-    require_error(
-        seal::seal_commit_phase2(output, PROVER, sector.id),
-        &expected.expect_err("it has no parameters").to_string(),
-    )
+    let sector = Sector::seal_as(NON_INTERACTIVE, 0)?;
+    let refused = seal::seal_commit_phase2(sector.commit_phase1()?, PROVER, sector.id);
+    require_error(refused, "fetch-params 2KiB")
 }
 
 pub fn porep(setup: &Setup) -> Result<()> {
-    let (daemon, sector) = (Daemon::start(setup)?, &setup.sectors[0]);
-    let (id, comm_r, comm_d) = (sector.id, sector.roots.comm_r, sector.roots.comm_d);
+    prove_sealing(setup, &setup.sectors[0])
+}
+
+pub fn non_interactive_porep(setup: &Setup) -> Result<()> {
+    prove_sealing(setup, &Sector::seal_as(NON_INTERACTIVE, 7)?)
+}
+
+fn prove_sealing(setup: &Setup, sector: &Sector) -> Result<()> {
+    let (daemon, id, roots) = (Daemon::start(setup)?, sector.id, &sector.roots);
+    let (form, comm_r, comm_d) = (roots.registered_proof, roots.comm_r, roots.comm_d);
     let proof = seal::seal_commit_phase2(sector.commit_phase1()?, PROVER, id)?.proof;
-    let verify = |seed| seal::verify_seal(SEAL, comm_r, comm_d, PROVER, id, TICKET, seed, &proof);
-    ensure!(verify(SEED)?, "the proof was rejected");
-    ensure!(!verify([5; 32])?, "another seed was accepted");
+    let verify =
+        |ticket, seed| seal::verify_seal(form, comm_r, comm_d, PROVER, id, ticket, seed, &proof);
+    ensure!(verify(TICKET, SEED)?, "the proof was rejected");
+    ensure!(!verify([5; 32], SEED)?, "another ticket was accepted");
+    ensure!(
+        form == NON_INTERACTIVE || !verify(TICKET, [5; 32])?,
+        "another seed was accepted"
+    );
     daemon.require_completed("porep_c2", 1)
 }
 

@@ -11,6 +11,8 @@ use pysupraseal_proofs_api::{
 };
 
 pub const SEAL: RegisteredSealProof = RegisteredSealProof::StackedDrg2KiBV1_1;
+pub const NON_INTERACTIVE: RegisteredSealProof =
+    RegisteredSealProof::StackedDrg2KiBV1_2_Feat_NonInteractivePoRep;
 pub const WINNING: RegisteredPoStProof = RegisteredPoStProof::StackedDrgWinning2KiBV1;
 pub const WINDOW: RegisteredPoStProof = RegisteredPoStProof::StackedDrgWindow2KiBV1_2;
 pub const RANDOMNESS: ChallengeSeed = [4; 32];
@@ -23,11 +25,15 @@ pub struct Sector {
 
 impl Sector {
     pub fn seal(number: u64) -> Result<Self> {
+        Self::seal_as(SEAL, number)
+    }
+
+    pub fn seal_as(form: RegisteredSealProof, number: u64) -> Result<Self> {
         let (id, files) = (number.into(), Staged::random()?);
         let (cache, data, replica) = (&files.cache, &files.data, &files.replica);
         let pieces = &files.pieces;
         let labels =
-            seal::seal_pre_commit_phase1(SEAL, cache, data, replica, PROVER, id, TICKET, pieces)?;
+            seal::seal_pre_commit_phase1(form, cache, data, replica, PROVER, id, TICKET, pieces)?;
         let roots = seal::seal_pre_commit_phase2(labels, cache, replica)?;
         Ok(Self { id, files, roots })
     }

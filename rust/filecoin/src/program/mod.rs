@@ -8,19 +8,19 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, io, panic, thread};
 
-use mimalloc::MiMalloc;
+/// For a program's global allocator. It takes huge pages, and is quick with the short vectors that
+/// the gadgets make while recording.
+pub use mimalloc::MiMalloc as Allocator;
 use serde_json::json;
 
+use crate::challenges::Draw;
+
 /// Raise it, here and in _worker.py, with any change to the messages.
-const PROTOCOL: u32 = 2;
+const PROTOCOL: u32 = 3;
 /// Longer than a GPU takes for a partition, so the next witness finds its pages still there.
 const IDLE: Duration = Duration::from_secs(5);
 
-/// It takes huge pages, and is quick with the short vectors that the gadgets make while recording.
-#[global_allocator]
-static ALLOCATOR: MiMalloc = MiMalloc;
-
-fn main() -> ExitCode {
+pub fn run(draw: Draw) -> ExitCode {
     if env::args_os().skip(1).ne(["--pipe"]) {
         eprintln!("This program is a part of pysupraseal, which starts it when it needs it.");
         return ExitCode::from(2);
@@ -38,9 +38,9 @@ fn main() -> ExitCode {
         }
     });
     for message in &messages {
-        serve(message);
+        serve(message, draw);
         while let Ok(message) = messages.recv_timeout(IDLE) {
-            serve(message);
+            serve(message, draw);
         }
         return_freed_memory();
     }
@@ -54,8 +54,8 @@ fn return_freed_memory() {
     collect();
 }
 
-fn serve(message: Vec<Vec<u8>>) {
-    let run = || commands::run(serde_json::from_slice(&message[0])?, &message[1..]);
+fn serve(mut parts: Vec<Vec<u8>>, draw: Draw) {
+    let run = move || commands::run(serde_json::from_slice(&parts.remove(0))?, parts, draw);
     match panic::catch_unwind(run) {
         Ok(Ok(())) => {}
         Ok(Err(error)) => wire::send(&json!({ "error": format!("{error:#}") }), &[]),
