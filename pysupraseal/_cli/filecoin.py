@@ -2,30 +2,40 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from concurrent.futures import wait
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pysupraseal import Engine
+from pysupraseal import Circuit, Engine
 from pysupraseal._circuit.keygen import NO_CEREMONY
+from pysupraseal._cli.folder import chosen_folder
 from pysupraseal._cli.options import (
+    ConfigOption,
     DeviceOption,
+    DigestsOption,
     JsonOption,
+    KindsOption,
+    ProofOption,
     VramLimitOption,
     refuse_overwriting,
     vram_bytes,
 )
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
 from pysupraseal._cli.request_file import read_request
+from pysupraseal._core.params import Progress
+from pysupraseal._daemon.folder import Folder
 from pysupraseal._system.devices import resolve
 from pysupraseal._system.files import writing
-from pysupraseal.errors import ParamsError
+from pysupraseal.errors import CircuitError, ParamsError, VerificationError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError, _samples
+from pysupraseal.filecoin._fault import find_fault, has_unproved_partition
+from pysupraseal.filecoin._file_checks import recording_of, require_own_circuit, require_sound
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from pysupraseal.filecoin._messages import read_payload
-from pysupraseal.filecoin._request import require_accepted
+from pysupraseal.filecoin._request import require_accepted, required_files
 from pysupraseal.filecoin._samples import MINER_ID
 
 FolderOption = Annotated[
@@ -34,13 +44,7 @@ FolderOption = Annotated[
         "--params", metavar="FOLDER", help="The parameters. By default FIL_PROOFS_PARAMETER_CACHE."
     ),
 ]
-KindsOption = Annotated[
-    list[Kind] | None, typer.Option("--kind", help="Only this kind of proof. May be repeated.")
-]
-OutputOption = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", help="Gets the proof. By default it is shown in hex."),
-]
+_PROGRESS_SECONDS = 0.2
 
 app = typer.Typer(no_args_is_help=True, help="Filecoin's requests, parameters and samples.")
 
@@ -48,40 +52,45 @@ app = typer.Typer(no_args_is_help=True, help="Filecoin's requests, parameters an
 def c2(
     file: Annotated[Path, typer.Argument(help="Commit phase 1's JSON, from Curio or lotus-bench.")],
     miner_id: Annotated[int, typer.Option(help="The number in the miner's address.")] = MINER_ID,
-    output: OutputOption = None,
+    output: ProofOption = None,
     folder: FolderOption = None,
+    config_file: ConfigOption = None,
     device: DeviceOption = "auto",
     vram_limit: VramLimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Prove a sealed sector: commit phase 2 of Filecoin's PoRep."""
+    chosen = chosen_folder(folder, config_file)
 
     def parse(raw: bytes) -> Request:
-        return Request.porep(raw, miner_id=miner_id, folder=folder)
+        return Request.porep(raw, miner_id=miner_id, folder=chosen.path)
 
-    _prove(file, parse, output, device, vram_limit, as_json)
+    _prove(file, parse, chosen, output, device, vram_limit, as_json)
 
 
 @app.command()
 def prove(
     file: Annotated[Path, typer.Argument(help="A SubmitProofRequest as JSON.")],
-    output: OutputOption = None,
+    output: ProofOption = None,
     folder: FolderOption = None,
+    config_file: ConfigOption = None,
     device: DeviceOption = "auto",
     vram_limit: VramLimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Prove a request of any of the four kinds."""
+    chosen = chosen_folder(folder, config_file)
 
     def parse(raw: bytes) -> Request:
-        return read_request(raw, folder)
+        return read_request(raw, chosen.path)
 
-    _prove(file, parse, output, device, vram_limit, as_json)
+    _prove(file, parse, chosen, output, device, vram_limit, as_json)
 
 
 def _prove(
     file: Path,
     parse: Callable[[bytes], Request],
+    folder: Folder,
     output: Path | None,
     device: str,
     vram_limit: str | None,
@@ -97,17 +106,17 @@ def _prove(
         except RequestError as error:
             raise RequestError(f"{file}: {error}") from None
         files = request.parameters
-        files.require()
-        refuse_overwriting([file, files.params_path, files.vk_path], [output] if output else [])
+        params = require_sound(files, folder.setting)
+        refuse_overwriting([file, *required_files(request)], [output] if output else [])
         # Opened now, so that a wrong folder does not cost a proof.
         sink = stack.enter_context(writing(output)) if output else None
         device_id = resolve(device, warn=True)
         moments.append(time.perf_counter())
         circuit = files.circuit(progress=shown.step("Preparing the circuit"))
+        require_own_circuit(files, params, circuit)
         moments.append(time.perf_counter())
-        shown.step("Proving")
         with Engine(devices=str(device_id), vram_limit=limit) as engine:
-            proof = request.submit(engine).result()
+            proof = _proof_of(request, engine, shown.step("Proving"))
             moments.append(time.perf_counter())
         require_accepted(request, proof)
         moments.append(time.perf_counter())
@@ -135,36 +144,44 @@ def _prove(
     report(as_json, facts, rows)
 
 
+def _proof_of(request: Request, engine: Engine, progress: Progress) -> bytes:
+    job = request.submit(engine)
+    while not wait([job], _PROGRESS_SECONDS).done:
+        progress(*job.progress)
+    try:
+        return job.result()
+    except VerificationError:
+        if not has_unproved_partition(job):
+            raise
+        fault = find_fault(request.parameters, engine, job.priority)
+        raise VerificationError(fault.explanation) from None
+
+
 @app.command()
 def params(
     sector_size: Annotated[str, typer.Argument(help="2KiB, 8MiB, 512MiB, 32GiB or 64GiB.")],
     kinds: KindsOption = None,
-    digests: Annotated[
-        bool, typer.Option("--digests", help="Compare with the published digests.")
-    ] = False,
+    digests: DigestsOption = False,
     record: Annotated[
         bool,
         typer.Option("--record", help="Record each circuit now, instead of at its first proof."),
     ] = False,
     folder: FolderOption = None,
+    config_file: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the parameters of a sector size. Exits with 1 if a file is missing or differs."""
+    """Find a sector size's parameters. Exits with 1 if a file is missing, damaged or differs."""
+    chosen = chosen_folder(folder, config_file)
     facts: dict[str, dict[str, object]] = {}
     rows: dict[str, str] = {}
     with activity() as shown:
         for kind in kinds or Kind:
-            files, problem = Parameters(kind, sector_size, folder), None
-            try:
-                files.require()
-                if digests and (wrong := files.mismatched_files(progress=shown.step(kind))):
-                    problem = f"not as published: {' and '.join(map(str, wrong))}"
-            except ParamsError as error:
-                problem = str(error)
+            files = Parameters(kind, sector_size, chosen.path)
+            circuit = files.circuit(progress=shown.step(f"Recording {kind}")) if record else None
+            problem = _problem(files, chosen, circuit, shown.step(kind) if digests else None)
             facts[kind] = {"params": str(files.params_path), "problem": problem}
             rows[kind] = problem or f"{files.params_path}{', as published' if digests else ''}"
-            if record:
-                circuit = files.circuit(progress=shown.step(f"Recording {kind}"))
+            if circuit:
                 rows[f"{kind} circuit"] = (
                     f"{circuit.constraint_count:,} constraints, {circuit.term_count:,} terms"
                 )
@@ -175,6 +192,23 @@ def params(
     report(as_json, facts, rows)
     if any(each["problem"] for each in facts.values()):
         raise typer.Exit(1)
+
+
+def _problem(
+    files: Parameters, folder: Folder, circuit: Circuit | None, hashing: Progress | None
+) -> str | None:
+    try:
+        params = require_sound(files, folder.setting)
+        if not circuit and (recording := recording_of(files)):
+            with suppress(CircuitError):  # a damaged one is recorded again at its next use
+                circuit = Circuit.load(recording)
+        if circuit:
+            require_own_circuit(files, params, circuit)
+        if hashing and (wrong := files.mismatched_files(progress=hashing)):
+            return f"not as published: {' and '.join(map(str, wrong))}"
+    except (ParamsError, CircuitError) as error:
+        return str(error)
+    return None
 
 
 @app.command()

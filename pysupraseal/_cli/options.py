@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
+from pysupraseal._daemon.config import DEFAULT_FILE
 from pysupraseal._system.sizes import parse_size
 from pysupraseal.errors import ArgumentError
+from pysupraseal.filecoin import Kind
 
 KeyArgument = Annotated[Path, typer.Argument(help="A .vk or .params file.")]
 DeviceOption = Annotated[
@@ -20,6 +22,22 @@ VramLimitOption = Annotated[
     typer.Option(
         "--vram-limit", metavar="SIZE", help="The most memory to use on a GPU, such as 9.5GiB."
     ),
+]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--config", "-c", metavar="FILE", help=f"The daemon's TOML file, such as {DEFAULT_FILE}."
+    ),
+]
+KindsOption = Annotated[
+    list[Kind] | None, typer.Option("--kind", help="Only this kind of proof. May be repeated.")
+]
+DigestsOption = Annotated[
+    bool, typer.Option("--digests", help="Compare with the published digests.")
+]
+ProofOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="Gets the proof. By default it is shown in hex."),
 ]
 
 

@@ -1,7 +1,5 @@
 import json
 import math
-import secrets
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,18 +8,17 @@ from typing import Annotated
 
 import typer
 
-from pysupraseal import MODULUS, ArgumentError, Error, OutOfMemoryError, Params, Prover
-from pysupraseal._circuit.keygen import write_params
-from pysupraseal._cli.options import JsonOption, VramLimitOption, vram_bytes
+from pysupraseal import ArgumentError, Error, OutOfMemoryError, Params, Prover
+from pysupraseal._cli.folder import chosen_folder
+from pysupraseal._cli.options import ConfigOption, JsonOption, VramLimitOption, vram_bytes
 from pysupraseal._cli.output import Activity, activity, format_device, format_seconds, printable
+from pysupraseal._daemon.config import Config, read_config
+from pysupraseal._daemon.engines import config_devices
 from pysupraseal._engine.needs import needs_of
-from pysupraseal._system.devices import ALL_GPUS, DeviceId, resolve
+from pysupraseal._system.devices import ALL_GPUS, DeviceId, resolve, usable_gpus
 from pysupraseal._system.host import available_memory
-from pysupraseal._system.library import library
 from pysupraseal._system.sizes import format_size
-from pysupraseal._tools.demo.mimc import preimage_circuit
-from pysupraseal._tools.selftest import SelfTest, host_bytes
-from pysupraseal.filecoin._parameters import parameter_folder
+from pysupraseal._tools.selftest import SelfTest, check_small_circuit, host_bytes
 
 Seconds = dict[str, float]
 
@@ -36,23 +33,19 @@ def _files(paths: list[Path]) -> Iterator[Path]:
         yield from found
 
 
-def _each_device(device: str) -> list[DeviceId]:
+def _each_device(device: str | None, config: Config) -> list[DeviceId]:
+    if device is None and (config.devices or config.reserved):
+        return config_devices(config)
     # "auto" would let a machine whose GPU is not seen pass on its CPU.
-    device_id = resolve("cuda" if device == "auto" else device)
+    device_id = resolve("cuda" if device is None or device == "auto" else device)
     if device_id != DeviceId("cuda", ALL_GPUS):
         return [device_id]
-    return [DeviceId("cuda", index) for index in range(library().device_count("cuda"))]
+    return [DeviceId("cuda", index) for index in usable_gpus()]
 
 
 def _check_circuit(device_id: DeviceId, shown: Activity) -> Seconds:
-    """The kernels that evaluate a circuit, which a parameter file alone cannot drive."""
     shown.step(f"{device_id}: a small circuit")
-    system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
-    circuit = system.circuit()
-    with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch:
-        params = write_params(circuit, Path(scratch, "small.params"), device_id, None)
-        with Prover(params, circuit=circuit, device=str(device_id)) as prover:
-            prover.prove(system.witness())
+    check_small_circuit(device_id)
     return {}
 
 
@@ -88,20 +81,22 @@ def selftest(
         int, typer.Option(min=1, max=100_000, help="Rounds of three proofs for each file.")
     ] = 1,
     device: Annotated[
-        str,
+        str | None,
         typer.Option("--device", metavar="DEVICE", help="cuda (each GPU), cuda:INDEX or cpu."),
-    ] = "cuda",
+    ] = None,
     vram_limit: VramLimitOption = None,
+    config_file: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check each GPU against your own parameter files."""
-    limit = vram_bytes(vram_limit)
+    config = read_config(config_file) if config_file else Config()
+    limit = vram_bytes(vram_limit) or config.vram_limit
     checks: dict[Path | None, Callable[[DeviceId, Activity], Seconds]] = {None: _check_circuit}
-    for file in _files(paths or [parameter_folder(None)]):
+    for file in _files(paths or [chosen_folder(None, config_file).path]):
         checks[file] = partial(_check_file, file, rounds, limit)
 
     results = []
-    for device_id in _each_device(device):
+    for device_id in _each_device(device, config):
         if not as_json:
             print(format_device(device_id))
         for path, check in checks.items():

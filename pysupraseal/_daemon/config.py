@@ -36,6 +36,8 @@ class Config:
     listen: SocketFile | HostPort = _DEFAULT_SOCKET
     status_listen: HostPort | None = None
     max_jobs_per_kind: int = 64
+    failed_requests: Path | None = None
+    failed_requests_limit: int = 1 << 30
     certificate: Path | None = None
     private_key: Path | None = None
     client_ca: Path | None = None
@@ -131,6 +133,8 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "daemon.listen": _text(parse_address),
     "daemon.status_listen": _unless("", _text(parse_host_port)),
     "daemon.max_jobs_per_kind": _count,
+    "daemon.failed_requests": _unless("", _text(_path)),
+    "daemon.failed_requests_limit": _size,
     "tls.certificate": _text(_path),
     "tls.private_key": _text(_path),
     "tls.client_ca": _text(_path),

@@ -9,23 +9,31 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from typing import TypeAlias
 
 from grpc import StatusCode
+from prometheus_client import Histogram
 
+from pysupraseal._daemon.failed_requests import FailedRequests
 from pysupraseal._daemon.memory import Holding, Memory
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Course
 from pysupraseal._daemon.refusal import RefusalError, explain_failure
 from pysupraseal._daemon.schema import Fields
 from pysupraseal._daemon.submission import Submission
+from pysupraseal._daemon.wire import Parsed
 from pysupraseal._engine import Priority
 from pysupraseal._system.sizes import format_size
+from pysupraseal._system.threads import in_thread
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Kind
 
 MOST_KEPT_RESULTS = 1024
 RESULT_SECONDS = 3600
+
+# From a WinningPoSt's usual time, past its block's, to that of a WindowPoSt's deadline.
+_BUCKET_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 1800)
 
 Prove: TypeAlias = Callable[[Submission, str, Course], Awaitable[bytes]]
 
@@ -55,21 +63,33 @@ class Ticket:
 
 
 class Jobs:
-    def __init__(self, prove: Prove, most_per_kind: int, memory: Memory) -> None:
+    def __init__(
+        self, prove: Prove, most_per_kind: int, memory: Memory, failed: FailedRequests | None
+    ) -> None:
         self._prove, self._most_per_kind, self.memory = prove, most_per_kind, memory
-        self._accepted = set(Kind)
+        self._failed = failed
+        self.accepted = set(Kind)
         self.live: dict[str, Ticket] = {}  # in order of arrival
         self._kept: dict[str, Ticket] = {}  # in order of ending
         self._joinable: dict[tuple[str, bytes], Ticket] = {}
         self.endings: Counter[tuple[Kind, Ending]] = Counter()
         self.refusals: Counter[Kind] = Counter()
         self.proving_seconds = dict.fromkeys(Kind, 0.0)
+        self.latencies = Histogram(
+            "pysupraseal_job_seconds",
+            "From request to proof.",
+            ["proof_kind"],
+            registry=None,
+            buckets=_BUCKET_SECONDS,
+        )
+        for names in NAMES.values():
+            self.latencies.labels(names.metric)
 
     @property
     def is_draining(self) -> bool:
-        return self._accepted != set(Kind)
+        return self.accepted != set(Kind)
 
-    def submit(self, submission: Submission) -> Ticket:
+    def submit(self, submission: Submission, parsed: Parsed) -> Ticket:
         self.forget_old()
         self.memory.note_arrival(submission.size)
         key, kind = (submission.request_id, submission.digest), submission.kind
@@ -81,7 +101,9 @@ class Jobs:
         self.live[ticket.id] = ticket
         if submission.request_id:
             self._joinable[key] = ticket
-        ticket.work = asyncio.create_task(self._run(ticket, submission))
+        ticket.course.keeps_payload = self._failed is not None
+        kept = parsed if self._failed else None
+        ticket.work = asyncio.create_task(self._run(ticket, submission, kept))
         log.info("job %r, %s: accepted", ticket.id, NAMES[kind].status)
         return ticket
 
@@ -124,12 +146,12 @@ class Jobs:
     async def drain(self) -> None:
         """A block cannot wait for the restart, so WinningPoSts are taken while other jobs end."""
         for accepted in ({Kind.WINNING_POST}, set()):
-            self._accepted = accepted
+            self.accepted = accepted
             for ticket in list(self.live.values()):
                 await ticket.ended.wait()
 
     def cancel_all(self) -> None:
-        self._accepted = set()
+        self.accepted = set()
         for ticket in list(self.live.values()):
             self.cancel(ticket, "the daemon was stopped")
 
@@ -143,7 +165,7 @@ class Jobs:
             self._bar_joining(ticket)
 
     def _require_room(self, kind: Kind, size: int) -> None:
-        if kind not in self._accepted:
+        if kind not in self.accepted:
             raise RefusalError(StatusCode.UNAVAILABLE, "the daemon is shutting down")
         if sum(ticket.kind is kind for ticket in self.live.values()) >= self._most_per_kind:
             self.refusals[kind] += 1
@@ -167,7 +189,7 @@ class Jobs:
             return request_id
         return f"{request_id or 'job'}~{secrets.token_hex(8)}"
 
-    async def _run(self, ticket: Ticket, submission: Submission) -> None:
+    async def _run(self, ticket: Ticket, submission: Submission, kept: Parsed | None) -> None:
         try:
             proof = await self._prove(submission, ticket.id, ticket.course)
         except Exception as error:
@@ -176,6 +198,22 @@ class Jobs:
             self._end(ticket, Ending.FAILED, error_message=explain_failure(error))
         else:
             self._end(ticket, Ending.COMPLETED, proof=proof)
+            return
+        if kept:
+            await self._keep_request(ticket.id, submission, kept)
+
+    async def _keep_request(self, job_id: str, submission: Submission, parsed: Parsed) -> None:
+        """After the reply, which must not wait for a disk."""
+        assert self._failed
+        keep = partial(self._failed.keep, parsed, submission.kind, submission.digest)
+        holding = Holding(self.memory, submission.kind, submission.size)
+        try:
+            path = await in_thread(lambda _: keep())
+            log.warning("the request of job %r is kept as %s", job_id, path)
+        except OSError as error:
+            log.warning("the request of job %r is not kept: %s", job_id, error)
+        finally:
+            holding.resize(0)
 
     def _end(self, ticket: Ticket, ending: Ending, **outcome: str | bytes) -> None:
         ticket.ended_at = time.monotonic()
@@ -191,6 +229,7 @@ class Jobs:
         self.endings[ticket.kind, ending] += 1
         if ending is Ending.COMPLETED:
             self.proving_seconds[ticket.kind] += total
+            self.latencies.labels(NAMES[ticket.kind].metric).observe(total)
         else:
             self._bar_joining(ticket)
         ticket.ended.set()

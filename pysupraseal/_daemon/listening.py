@@ -35,7 +35,7 @@ def warn_of_exposure(config: Config) -> None:
 
 def bind(server: grpc.aio.Server, config: Config) -> SocketFile | HostPort:
     """Returns the address, with the port that was chosen for port 0."""
-    address, credentials = config.listen, _credentials(config)
+    address, credentials = config.listen, credentials_of(config)
 
     def add_port() -> int:
         if credentials:
@@ -74,7 +74,7 @@ def _make_way(path: Path) -> None:
         path.unlink()
 
 
-def _credentials(config: Config) -> grpc.ServerCredentials | None:
+def credentials_of(config: Config) -> grpc.ServerCredentials | None:
     if not (config.certificate and config.private_key):
         return None
     # gRPC would only say that it cannot bind.

@@ -1,19 +1,26 @@
 """Prometheus metrics: cuzk's under their names, and ours under our own prefix."""
 
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from prometheus_client import CollectorRegistry, Metric, generate_latest
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import SummaryMetricFamily as Summary
 from prometheus_client.core import UnknownMetricFamily as Untyped
 from prometheus_client.registry import Collector
 
+from pysupraseal import __version__
 from pysupraseal._daemon.jobs import Ending, Jobs
 from pysupraseal._daemon.log_stream import dropped_lines
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
+from pysupraseal._daemon.readiness import State
+from pysupraseal._daemon.status import Status
+from pysupraseal._daemon.survey import Survey
+from pysupraseal._engine import EngineStats
+from pysupraseal._engine.executor import device_facts
 from pysupraseal.filecoin import Kind
 
 
@@ -31,20 +38,34 @@ def _labelled(
 
 
 @dataclass(eq=False)
-class Metrics(Collector):
+class _Snapshot(Collector):
+    metrics: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.metrics
+
+
+@dataclass(eq=False)
+class Metrics:
     proving: Proving
     jobs: Jobs
+    status: Status
     workers_per_device: int
 
-    def text(self) -> str:
+    async def text(self) -> str:
         registry = CollectorRegistry()
-        registry.register(self)
+        registry.register(_Snapshot(list(self._collect(await self.status.surveyor.read()))))
+        ProcessCollector(registry=registry)
         return generate_latest(registry).decode()
 
-    def collect(self) -> Iterator[Metric]:
+    def _collect(self, survey: Survey) -> Iterator[Metric]:
+        stats = self.proving.engine.stats()
         yield from self._of_jobs()
-        yield from self._of_engine()
+        yield from self._of_readiness(stats)
+        yield from self._of_engine(stats)
+        yield from self._of_memory(survey)
         yield Counter("pysupraseal_log_lines_dropped", "Not taken by stderr.", dropped_lines())
+        yield _labelled(Gauge, "pysupraseal_build_info", "Always 1.", "version", {__version__: 1})
 
     def _ended(self, ending: Ending) -> dict[str, int]:
         return {NAMES[kind].metric: self.jobs.endings[kind, ending] for kind in Kind}
@@ -69,9 +90,37 @@ class Metrics(Collector):
             count = self.jobs.endings[kind, Ending.COMPLETED]
             durations.add_metric([NAMES[kind].metric], count, seconds)
         yield durations
+        for family in self.jobs.latencies.collect():
+            family.samples = [each for each in family.samples if not each.name.endswith("_created")]
+            yield family
+        now, ages = time.monotonic(), {names.metric: 0.0 for names in NAMES.values()}
+        for ticket in reversed(self.jobs.live.values()):
+            ages[NAMES[ticket.kind].metric] = now - ticket.arrived_at
+        yield _labelled(Gauge, "pysupraseal_oldest_job_seconds", "0 without a job.", label, ages)
 
-    def _of_engine(self) -> Iterator[Metric]:
-        stats = self.proving.engine.stats()
+    def _of_readiness(self, stats: EngineStats) -> Iterator[Metric]:
+        conditions = self.status.conditions(stats)
+        ready = {NAMES[kind].metric: each.is_ready for kind, each in conditions.items()}
+        yield _labelled(Gauge, "pysupraseal_ready", "1 if it can be proved.", "proof_kind", ready)
+        states = Gauge(
+            "pysupraseal_state", "1 for the present one.", labels=["proof_kind", "state"]
+        )
+        for kind, each in conditions.items():
+            for state in State:
+                states.add_metric([NAMES[kind].metric, state], each.state is state)
+        yield states
+
+    def _of_memory(self, survey: Survey) -> Iterator[Metric]:
+        known = device_facts(self.proving.engine)
+        totals = {name: facts.memory_bytes for name, facts in known.items()}
+        free = {name: size for name, size in survey.free_bytes.items() if size}  # 0 is unknown
+        prefix = "pysupraseal_device_memory"
+        yield _labelled(Gauge, f"{prefix}_bytes", "In all.", "device", totals)
+        yield _labelled(Gauge, f"{prefix}_free_bytes", "Unused.", "device", free)
+        available = survey.available_bytes
+        yield Gauge("pysupraseal_host_memory_available_bytes", "Within the cgroup.", available)
+
+    def _of_engine(self, stats: EngineStats) -> Iterator[Metric]:
         up = {each.device: each.out_because is None for each in stats.devices}
         kernels = {each.device: each.kernel_seconds for each in stats.devices}
         workers = sum(up.values()) * self.workers_per_device

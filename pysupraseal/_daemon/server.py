@@ -2,37 +2,41 @@
 
 import asyncio
 import logging
-import os
 import signal
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
+from pysupraseal._daemon.circuits import Circuits
 from pysupraseal._daemon.config import Config
 from pysupraseal._daemon.engines import make_engine
+from pysupraseal._daemon.failed_requests import FailedRequests
+from pysupraseal._daemon.folder import daemons_folder
+from pysupraseal._daemon.health import Health
 from pysupraseal._daemon.jobs import Jobs
 from pysupraseal._daemon.listening import bind, warn_of_exposure
+from pysupraseal._daemon.lookout import Lookout
 from pysupraseal._daemon.memory import Memory, return_large_blocks_when_freed
 from pysupraseal._daemon.metrics import Metrics
 from pysupraseal._daemon.proving import Proving
+from pysupraseal._daemon.readiness import Readiness
 from pysupraseal._daemon.schema import POOL, SERVICE, SIZE_LIMITS
 from pysupraseal._daemon.service import Service
 from pysupraseal._daemon.status import Status
 from pysupraseal._daemon.web import serving_pages
+from pysupraseal._engine.executor import Executor
 from pysupraseal._system.address import HostPort, SocketFile
 from pysupraseal._system.host import processor_count
 from pysupraseal._system.sizes import format_size
-from pysupraseal.errors import ArgumentError
-from pysupraseal.filecoin._parameters import parameter_folder
+from pysupraseal.errors import DeviceError
 
-_CUZK_FOLDER = Path("/data/zk/params")
+LAST_SECONDS = 30  # of a daemon without a device
+
 _REPLY_SECONDS = 5  # for the last replies to leave
-_WATCH_SECONDS = 0.25
 _TEND_SECONDS = 1
 
 log = logging.getLogger(__name__)
@@ -42,10 +46,11 @@ class Running(NamedTuple):
     service: Service
     address: SocketFile | HostPort
     pages: HostPort | None
+    loss: asyncio.Task[DeviceError]  # ends with the last device
 
 
 def serve(config: Config) -> None:
-    """Returns after a signal to stop, once the jobs have ended."""
+    """Returns after a signal to stop, once the jobs have ended. Raises once no device is left."""
     return_large_blocks_when_freed()
     asyncio.run(_serve(config))
 
@@ -74,11 +79,21 @@ async def _serve(config: Config) -> None:
             started.append(await stack.enter_async_context(running(config)))
 
         if await until_signal(start()):
-            await signals.get()
-            jobs = started[0].service.jobs
+            jobs, loss = started[0].service.jobs, started[0].loss
+            if await until_signal(asyncio.wait([loss])):
+                await _give_up(jobs, loss.result())
             log.info("draining %d jobs; a second signal cancels them", len(jobs.live))
             await until_signal(jobs.drain())
     log.info("stopped")
+
+
+async def _give_up(jobs: Jobs, error: DeviceError) -> None:
+    # Freeing a lost card's memory may never return. Nothing handles this signal, so it kills.
+    signal.alarm(LAST_SECONDS)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_REPLY_SECONDS):
+            await jobs.drain()  # the engine fails them, with the cause
+    raise error
 
 
 @asynccontextmanager
@@ -93,37 +108,43 @@ async def running(config: Config) -> AsyncIterator[Running]:
         producers = min(config.max_parallel_synthesis or 1024, processor_count())
         engine = make_engine(config, producers)
         stack.callback(engine.close, cancel=True)
-        proving = Proving(engine, _folder(config), producers)
-        jobs = Jobs(proving.prove, config.max_jobs_per_kind, Memory(engine))
-        status = Status(proving, jobs, config.eviction_min_idle)
-        metrics = Metrics(proving, jobs, config.gpu_workers_per_device)
-        service, pages = Service(proving, jobs, status, metrics), None
+        service = _service(engine, config, producers)
+        proving, jobs, pages = service.proving, service.jobs, None
         server.add_generic_rpc_handlers([service.handler()])
-        checks = _add_health_and_reflection(server)
+        checks = Health(engine, service.status, _add_health_and_reflection(server))
 
         stack.push_async_callback(server.stop, _REPLY_SECONDS)
         stack.callback(jobs.cancel_all)
         address = bind(server, config)
+        lookout = Lookout(proving.circuits, proving.readiness, config)
+        stack.callback(lookout.stop)
+        await lookout.look()
         if config.status_listen:
             pages = stack.enter_context(serving_pages(config.status_listen, service))
             log.info("/status and /metrics are at http://%s", pages)
-        await proving.warm_winning_posts()
-        stack.callback(asyncio.create_task(_watch(service, checks)).cancel)
-        stack.callback(asyncio.create_task(_tend(jobs.memory)).cancel)
+        for work in (lookout.keep_looking(), service.status.surveyor.keep_fresh(), _tend(jobs)):
+            stack.callback(asyncio.create_task(work).cancel)
+        await checks.settle()
         await server.start()
-        devices = ", ".join(each.device for each in proving.engine.stats().devices)
-        budget = format_size(proving.engine.stats().memory_budget)
-        log.info("ready on %s with %s and a budget of %s", address, devices, budget)
-        yield Running(service, address, pages)
+        stats = engine.stats()
+        devices = ", ".join(each.device for each in stats.devices)
+        place = f"{address} with {devices} and a budget of {format_size(stats.memory_budget)}"
+        stack.callback((loss := asyncio.create_task(checks.watch(place))).cancel)
+        yield Running(service, address, pages, loss)
 
 
-def _folder(config: Config) -> Path:
-    if config.param_cache is None:
-        is_cuzks = not os.environ.get("FIL_PROOFS_PARAMETER_CACHE") and _CUZK_FOLDER.is_dir()
-        return parameter_folder(_CUZK_FOLDER if is_cuzks else None)
-    if not os.path.isdir(config.param_cache):  # noqa: PTH112, as Path.is_dir can raise
-        raise ArgumentError(f"srs.param_cache is {config.param_cache}, which is not a folder")
-    return config.param_cache
+def _service(engine: Executor, config: Config, producers: int) -> Service:
+    folder = daemons_folder(config)
+    log.info("the parameters are in %s; %s changes that", folder.path, folder.setting)
+    readiness = Readiness(folder)
+    circuits = Circuits(engine, folder, readiness.note_recording)
+    proving, failed = Proving(circuits, readiness, config, producers), None
+    if config.failed_requests:
+        failed = FailedRequests(config.failed_requests, config.failed_requests_limit)
+    jobs = Jobs(proving.prove, config.max_jobs_per_kind, Memory(engine), failed)
+    status = Status(proving, jobs, config.eviction_min_idle)
+    metrics = Metrics(proving, jobs, status, config.gpu_workers_per_device)
+    return Service(proving, jobs, status, metrics)
 
 
 def _add_health_and_reflection(server: grpc.aio.Server) -> Any:
@@ -136,26 +157,8 @@ def _add_health_and_reflection(server: grpc.aio.Server) -> Any:
     return checks
 
 
-async def _tend(memory: Memory) -> None:
+async def _tend(jobs: Jobs) -> None:
     while True:
-        await memory.tend()
+        jobs.forget_old()  # on an idle daemon too
+        await jobs.memory.tend()
         await asyncio.sleep(_TEND_SECONDS)
-
-
-async def _watch(service: Service, checks: Any) -> None:
-    """Keeps gRPC's health in step with the devices, and lets results expire on an idle daemon."""
-    told, out = None, set()
-    while True:
-        service.jobs.forget_old()
-        devices = service.proving.engine.stats().devices
-        for each in devices:
-            if each.out_because and each.device not in out:
-                log.error("%s is out: %s", each.device, each.out_because)
-        out = {each.device for each in devices if each.out_because}
-        is_able = any(not (each.out_because or each.reserved) for each in devices)
-        state = "SERVING" if is_able and not service.jobs.is_draining else "NOT_SERVING"
-        if state != told:
-            for name in ("", SERVICE.full_name):
-                await checks.set(name, state)
-            told = state
-        await asyncio.sleep(_WATCH_SECONDS)

@@ -55,17 +55,17 @@ class Service:
             "PreloadSRS": self._preload_srs,
             "EvictSRS": self._evict_srs,
         }
-        spaced = dict.fromkeys(("SubmitProof", "Prove"), Arrivals())
+        spaced = dict.fromkeys(("SubmitProof", "Prove"), Arrivals(self.jobs.memory.share))
         handlers = {name: _method(name, call, spaced.get(name)) for name, call in calls.items()}
         return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
 
     async def _accept(self, incoming: Incoming, parse: Callable[[bytes], Parsed | None]) -> Ticket:
-        def read(_: object) -> Submission:
+        def read(_: object) -> tuple[Submission, Parsed]:
             if (parsed := parse(raw := incoming.take())) is None:
                 raise RefusalError(StatusCode.INVALID_ARGUMENT, "the field submit is missing")
-            return Submission.of(parsed, len(raw))
+            return Submission.of(parsed, len(raw)), parsed
 
-        return self.jobs.submit(await in_thread(read))
+        return self.jobs.submit(*await in_thread(read))
 
     async def _submit_proof(self, incoming: Incoming) -> Fields:
         ticket = await self._accept(incoming, parse_submit)
@@ -95,13 +95,15 @@ class Service:
         return await self.status.read()
 
     async def _get_metrics(self, _: Incoming) -> Fields:
-        return {"prometheus_text": self.metrics.text()}
+        return {"prometheus_text": await self.metrics.text()}
 
     async def _preload_srs(self, incoming: Incoming) -> Fields:
         files, began = self._files(circuit := incoming.parse().circuit_id), time.monotonic()
         tier = self.status.tier(circuit, self.proving.engine.stats())
         if tier == "WARM":
-            await self.proving.evict(files)  # bases that went idle load only when opened anew
+            await self.proving.circuits.evict(
+                files
+            )  # bases that went idle load only when opened anew
         await self.proving.preload(files)
         return {
             "already_loaded": tier == "HOT",
@@ -114,18 +116,18 @@ class Service:
             raise RefusalError(
                 StatusCode.FAILED_PRECONDITION, f"{circuit} is in use by unfinished jobs: {users}"
             )
-        if not await self.proving.evict(files):
+        if not await self.proving.circuits.evict(files):
             return {}
-        sizes = await in_thread(lambda _: self.proving.sizes_on_disk())
+        sizes = await in_thread(lambda _: self.proving.circuits.sizes_on_disk())
         return {"was_loaded": True, "freed_bytes": sizes.get(circuit, 0)}
 
     def _files(self, circuit: str) -> Parameters:
-        if circuit not in self.proving.catalogue:
+        if circuit not in (catalogue := self.proving.circuits.catalogue):
             raise RefusalError(
                 StatusCode.INVALID_ARGUMENT,
-                f"circuit_id is {circuit[:100]!r}; give one of {', '.join(self.proving.catalogue)}",
+                f"circuit_id is {circuit[:100]!r}; give one of {', '.join(catalogue)}",
             )
-        return self.proving.catalogue[circuit]
+        return catalogue[circuit]
 
 
 def _method(

@@ -1,27 +1,19 @@
 """The answer to GetStatus."""
 
-import asyncio
+import time
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from pysupraseal import __version__
 from pysupraseal._daemon.jobs import Ending, Jobs
 from pysupraseal._daemon.names import NAMES
 from pysupraseal._daemon.proving import Proving
+from pysupraseal._daemon.readiness import Condition
 from pysupraseal._daemon.schema import Fields
+from pysupraseal._daemon.survey import Survey, Surveyor
 from pysupraseal._engine import EngineStats
-from pysupraseal._engine.executor import DeviceFacts, device_facts, free_device_memory
-from pysupraseal._system.threads import in_thread
+from pysupraseal._engine.executor import DeviceFacts, device_facts
 from pysupraseal.filecoin import Kind
-
-_PATIENCE_SECONDS = 1
-
-
-class _Survey(NamedTuple):
-    """What a driver or a disk is asked for, either of which may hang."""
-
-    free_bytes: dict[str, int]
-    file_bytes: dict[str, int]
 
 
 class Status:
@@ -30,17 +22,29 @@ class Status:
     def __init__(self, proving: Proving, jobs: Jobs, idle_seconds: float) -> None:
         self._proving, self._jobs, self._idle_seconds = proving, jobs, idle_seconds
         device_facts(proving.engine)  # now, so that no reply waits for a driver
-        self._last_survey = _Survey({}, {})
-        self._surveying: asyncio.Task[None] | None = None
+        self.surveyor = Surveyor(proving.circuits)
+
+    @property
+    def is_draining(self) -> bool:
+        return self._jobs.is_draining
+
+    def conditions(self, stats: EngineStats) -> dict[Kind, Condition]:
+        of_kind, accepted = self._proving.readiness.of_kind, self._jobs.accepted
+        return {kind: of_kind(kind, stats.devices, kind in accepted) for kind in Kind}
+
+    def is_serving(self, conditions: dict[Kind, Condition]) -> bool:
+        """One that drains still takes WinningPoSts, but should be given no new clients."""
+        return any(each.is_ready for each in conditions.values()) and not self.is_draining
 
     def tier(self, circuit: str, stats: EngineStats) -> str:
-        opened = [each for each in stats.params if each.path == self._proving.paths[circuit]]
+        path = self._proving.circuits.paths[circuit]
+        opened = [each for each in stats.params if each.path == path]
         if any(each.kept or each.idle_seconds <= self._idle_seconds for each in opened):
             return "HOT"
         return "WARM" if opened else "COLD"
 
     def users(self, circuit: str) -> int:
-        files = self._proving.catalogue[circuit]
+        files = self._proving.circuits.catalogue[circuit]
         return sum(ticket.course.files == files for ticket in self._jobs.live.values())
 
     def _queues(self) -> list[Fields]:
@@ -55,12 +59,10 @@ class Status:
         ]
 
     async def read(self) -> Fields:
-        if self._surveying is None or self._surveying.done():
-            self._surveying = asyncio.create_task(self._survey())
-        await asyncio.wait([self._surveying], timeout=_PATIENCE_SECONDS)
+        survey = await self.surveyor.read()
         stats, endings = self._proving.engine.stats(), self._jobs.endings
         return {
-            "gpus": list(self._gpus(stats)),
+            "gpus": list(self._gpus(stats, survey)),
             "loaded_srs": [
                 {
                     "circuit_id": circuit,
@@ -68,7 +70,7 @@ class Status:
                     "size_bytes": size,
                     "ref_count": self.users(circuit),
                 }
-                for circuit, size in self._last_survey.file_bytes.items()
+                for circuit, size in survey.file_bytes.items()
             ],
             "queues": self._queues(),
             "total_proofs_completed": sum(endings[kind, Ending.COMPLETED] for kind in Kind),
@@ -76,15 +78,25 @@ class Status:
             "uptime_seconds": int(stats.uptime_seconds),
             "pinned_memory_bytes": self._jobs.memory.in_use(stats),
             "pinned_memory_limit_bytes": stats.memory_budget,
+            "version": __version__,
+            "readiness": readiness_fields(self.conditions(stats)),
+            "jobs": list(self._live_jobs()),
         }
 
-    async def _survey(self) -> None:
-        proving = self._proving
-        self._last_survey = await in_thread(
-            lambda _: _Survey(free_device_memory(proving.engine), proving.sizes_on_disk())
-        )
+    def _live_jobs(self) -> Iterator[Fields]:
+        now = time.monotonic()
+        for ticket in self._jobs.live.values():
+            course = ticket.course
+            yield {
+                "job_id": ticket.id,
+                "proof_kind": NAMES[ticket.kind].status,
+                "stage": course.stage.value,
+                "age_ms": round(1000 * (now - ticket.arrived_at)),
+                "partitions_done": course.in_engine.progress[0] if course.in_engine else 0,
+                "partitions": course.partition_count,
+            }
 
-    def _gpus(self, stats: EngineStats) -> Iterator[Fields]:
+    def _gpus(self, stats: EngineStats, survey: Survey) -> Iterator[Fields]:
         known = device_facts(self._proving.engine)
         for each in stats.devices:
             # A node may just have left.
@@ -95,7 +107,19 @@ class Status:
                 "ordinal": facts.ordinal,
                 "name": facts.name + note,
                 "vram_total_bytes": facts.memory_bytes,
-                "vram_free_bytes": self._last_survey.free_bytes.get(each.device, 0),
+                "vram_free_bytes": survey.free_bytes.get(each.device, 0),
                 "current_job_id": current.id if current else "",
                 "current_proof_kind": NAMES[current.kind].status if current else "",
             }
+
+
+def readiness_fields(conditions: dict[Kind, Condition]) -> list[Fields]:
+    return [
+        {
+            "proof_kind": NAMES[kind].status,
+            "ready": each.is_ready,
+            "state": each.state.value,
+            "reason": each.reason,
+        }
+        for kind, each in conditions.items()
+    ]

@@ -6,13 +6,16 @@ factor multiplies the proof's distance from its origin, although the device adds
 """
 
 import secrets
+import tempfile
 import time
+from pathlib import Path
 from random import Random
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from py_arkworks_bls12381 import G1Point, G2Point
 
+from pysupraseal._circuit.keygen import write_params
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal._core.params import Params
@@ -22,7 +25,9 @@ from pysupraseal._core.scalars import MODULUS, root_of_unity, to_scalars
 from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES
 from pysupraseal._prover import Prover
 from pysupraseal._synthetic import vectors
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.files import reading
+from pysupraseal._tools.demo.mimc import preimage_circuit
 from pysupraseal.errors import ParamsError, VerificationError
 
 _SPARSE_VARIABLES = 32
@@ -73,6 +78,16 @@ class _Bases:
         for index, value in h.items():
             c += point(G1Point, "h", index) * scalar(value)
         return _Points(a, b, c)
+
+
+def check_small_circuit(device_id: DeviceId) -> None:
+    """The kernels that evaluate a circuit, which a parameter file alone cannot drive."""
+    system = preimage_circuit((secrets.randbelow(MODULUS), secrets.randbelow(MODULUS)))
+    circuit = system.circuit()
+    with tempfile.TemporaryDirectory(prefix="pysupraseal-") as scratch:
+        params = write_params(circuit, Path(scratch, "small.params"), device_id, None)
+        with Prover(params, circuit=circuit, device=str(device_id)) as prover:
+            prover.prove(system.witness())
 
 
 def host_bytes(params: Params) -> int:

@@ -6,6 +6,7 @@ from py_arkworks_bls12381 import G1Point, G2Point
 from pysupraseal import Prover
 from pysupraseal._cli import selftest
 from pysupraseal._synthetic import Circuit, Shape
+from support.own_files import write_config
 from support.process import command, python_without_gpu
 from support.samples import flipped
 
@@ -64,3 +65,12 @@ def test_too_little_memory_fails_before_loading(params_path, monkeypatch):
     outcome = command("selftest", params_path, "--device", "cpu")
     assert outcome.code == 1
     assert "of host memory" in outcome.out
+
+
+def test_the_daemons_file_gives_the_folder_the_devices_and_the_limit(params_path, tmp_path):
+    config = write_config(tmp_path, params_path.parent)
+    checks = command("selftest", "-c", config, "--json").json()["checks"]
+    assert (checks[1]["path"], checks[1]["device"]) == (str(params_path), "cpu")
+    config = write_config(tmp_path, params_path.parent, "gpus.vram_limit = 1000")
+    assert "the VRAM limit is 1000" in command("selftest", "-c", config).out
+    assert command("selftest", "-c", config, "--vram-limit", "1GiB").code == 0

@@ -12,7 +12,7 @@ import grpc
 import pytest
 
 from pysupraseal._daemon.client import OPTIONS, Client
-from pysupraseal._daemon.schema import as_fields
+from pysupraseal._daemon.readiness import PASSING
 from pysupraseal._daemon.server import running
 from pysupraseal.filecoin._messages import parse_message
 from support.waiting import eventually
@@ -37,7 +37,7 @@ class Caller(Client):
             super().__init__(address)
 
     def call(self, method, **fields):
-        return as_fields(self.start(method, PATIENCE, **fields).result())
+        return super().call(method, PATIENCE, **fields)
 
     def prove(self, message):
         return self.call("Prove", submit=message)["result"]
@@ -53,13 +53,20 @@ class Caller(Client):
             self.call(method, **fields)
         return f"{caught.value.code().name}: {caught.value.details()}"
 
+    def readiness(self, kind):
+        (own,) = (
+            each for each in self.call("GetStatus")["readiness"] if each["proof_kind"] == kind
+        )
+        return own["state"], own["reason"]
+
     def unfinished(self):
         queues = self.call("GetStatus")["queues"]
         return sum(queue["pending"] + queue["in_progress"] for queue in queues)
 
 
 @contextmanager
-def in_this_process(config):
+def in_this_process(config, *, settled=True):
+    """With `settled`, the daemon has examined its files, and does nothing in the background."""
     started, stop = Future(), threading.Event()
 
     async def main():
@@ -72,7 +79,13 @@ def in_this_process(config):
 
     (thread := threading.Thread(target=asyncio.run, args=[main()])).start()
     try:
-        yield started.result(PATIENCE)
+        daemon = started.result(PATIENCE)
+        circuits = daemon.service.proving.readiness.circuits
+        if settled:
+            eventually(
+                lambda: all(each.state not in PASSING for each in list(circuits.values())), PATIENCE
+            )
+        yield daemon
     finally:
         stop.set()
         thread.join()

@@ -40,9 +40,9 @@ def start(folder, scratch, best_device):
     }
     with ExitStack() as stack:
 
-        def start_one(**keys):
+        def start_one(settled=True, **keys):
             config = Config(**usual | keys)
-            daemon = stack.enter_context(in_this_process(config))
+            daemon = stack.enter_context(in_this_process(config, settled=settled))
             return daemon, stack.enter_context(Caller(str(daemon.address)))
 
         yield start_one

@@ -1,6 +1,7 @@
 """Parameters, status, metrics, health, and who can connect."""
 
 import json
+import re
 import stat
 import subprocess
 from http.client import HTTPConnection
@@ -9,12 +10,14 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+from prometheus_client.parser import text_string_to_metric_families as families
 
-from pysupraseal import ArgumentError
+from pysupraseal import ArgumentError, __version__
 from pysupraseal._system.address import HostPort, SocketFile
 from pysupraseal.filecoin import Parameters
 from support.daemon import Caller, tiers
 from support.engine import Gate, intercept_starts
+from support.manual import ROOT
 from support.process import command
 from support.waiting import eventually
 
@@ -72,7 +75,18 @@ def test_pages_and_metrics(start, window):
             'cuzk_proof_duration_seconds_count{proof_kind="window_post"} 1.0',
             "cuzk_queue_depth 0.0",
             "cuzk_gpu_workers 2.0",
+            'pysupraseal_job_seconds_bucket{le="1800.0",proof_kind="window_post"} 1.0',
+            'pysupraseal_job_seconds_count{proof_kind="winning_post"} 0.0',
+            'pysupraseal_oldest_job_seconds{proof_kind="window_post"} 0.0',
+            f'pysupraseal_build_info{{version="{__version__}"}} 1.0',
         }
+    served = {each.name: each.value for f in families(text) for each in f.samples}
+    free = served["pysupraseal_device_memory_free_bytes"]
+    assert 0 < free <= served["pysupraseal_device_memory_bytes"]
+    assert served["pysupraseal_host_memory_available_bytes"] > 0
+    for documented in ("prometheus/alerts.yml", "docs/daemon.md"):
+        named = re.findall(r"\b(?:cuzk|pysupraseal)_\w+", (ROOT / documented).read_text())
+        assert {*named} - {*served} - {f.name for f in families(text)} <= {"cuzk_core"}
     page = json.loads(get("/status")[1])
     assert page.keys() == command("status", daemon.address, "--json").json().keys()
     assert page["total_proofs_completed"] == page["total_proofs_failed"] == 1
