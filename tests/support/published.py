@@ -43,6 +43,15 @@ def is_accepted(message, proof, folder, draw="AsTheNetwork"):
     return json.loads(published(message, "verify", proof.hex(), folder=folder, draw=draw))
 
 
+def without_answers(message):
+    """All that a verifier needs of a PoRep of our samples. It would be slow to parse the rest."""
+    envelope = json.loads(message["vanilla_proof"])
+    output = base64.b64decode(envelope["Phase1Out"])
+    output = output[: output.index(b"[")] + b"[]}," + output[output.rindex(b'"comm_r":') :]
+    envelope["Phase1Out"] = base64.b64encode(output).decode()
+    return message | {"vanilla_proof": json.dumps(envelope).encode()}
+
+
 def assert_is_the_published_witness(request, message, partition):
     """With and without AVX-512. Digests are compared, since pytest would try to show gigabytes."""
     with tempfile.TemporaryFile() as file:

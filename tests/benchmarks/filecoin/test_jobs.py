@@ -19,13 +19,14 @@ import psutil
 import pytest
 
 from pysupraseal import devices
+from pysupraseal._daemon.schema import as_fields
 from pysupraseal._system.devices import resolve
 from pysupraseal._tools.bench.usage import peak_of, processor_seconds, resident_bytes
 from pysupraseal.filecoin import Kind, Parameters, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from support.daemon import in_own_process
 from support.filecoin import seeded_program
-from support.published import is_accepted
+from support.published import is_accepted, without_answers
 
 DEVICE = devices()[0]
 SIZE = os.environ.get("BENCH_SECTOR_SIZE") or ("2KiB" if DEVICE.id == "cpu" else "32GiB")
@@ -46,6 +47,14 @@ class Daemon:
         message = self.messages[kind or self.kind] | {"request_id": f"job {self._count}"}
         began = time.perf_counter()
         reply = self._caller.prove(message)
+        assert reply["proof"], reply["error_message"]
+        return time.perf_counter() - began, reply
+
+    def prove_once_sent(self, message):
+        """Leaves out this client's protobuf, which takes seconds to copy 650 MB."""
+        call = self._caller.start("Prove", submit=message)
+        began = time.perf_counter()
+        reply = as_fields(call.result().result)
         assert reply["proof"], reply["error_message"]
         return time.perf_counter() - began, reply
 
@@ -111,16 +120,16 @@ def test_non_interactive_porep(benchmark):
         with daemon_for(Kind.POREP) as daemon, removing(_samples.make_srs(daemon.folder)):
             message = making.result()
             with peak_of(partial(resident_bytes, daemon.process)) as interactive_peak:
-                interactive_seconds, reply = daemon.prove()
+                interactive_seconds, reply = daemon.prove_once_sent(daemon.messages[Kind.POREP])
             partition_seconds = interactive_seconds / (len(reply["proof"]) // 192)
 
             def interrupt():
-                time.sleep(interactive_seconds)
+                time.sleep(2 * interactive_seconds)
                 return daemon.prove(Kind.WINNING_POST)
 
-            daemon.messages[Kind.POREP], urgent = message, pool.submit(interrupt)
+            urgent = pool.submit(interrupt)
             with usage_recorded(benchmark, daemon, 1):
-                seconds, reply = benchmark.pedantic(daemon.prove)
+                seconds, reply = benchmark.pedantic(daemon.prove_once_sent, (message,))
             partitions = 126 if SIZE in ("32GiB", "64GiB") else 13
             benchmark.extra_info.update(
                 {name: value for name, value in reply.items() if name.endswith("_ms")},
@@ -134,7 +143,9 @@ def test_non_interactive_porep(benchmark):
             )
             print(benchmark.extra_info, flush=True)
             daemon.assert_accepted(urgent.result()[1], Kind.WINNING_POST)
-            assert is_accepted(message, reply["proof"], daemon.folder, "FromTheSeed")
+            assert is_accepted(
+                without_answers(message), reply["proof"], daemon.folder, "FromTheSeed"
+            )
 
 
 @pytest.mark.parametrize("daemon", list(Kind), indirect=True)
