@@ -6,6 +6,7 @@
 # make test       the tests, on every back end that this machine has
 # make test-gpu   the same, then compute-sanitizer; fails without a GPU
 # make test-sanitizers    a short pass under ASan, UBSan and TSan; test-asan and test-tsan are longer
+# make test-alerts        Prometheus's alert rules; needs promtool
 # make fuzz       each parser under libFuzzer for FUZZ_SECONDS; needs clang
 # make test-rust  the supraseal-c2 drop-in under bellperson and filecoin-proofs
 # make test-peers circom's circuits, snarkjs's verifier and bellperson's setup; needs node and Rust
@@ -56,7 +57,8 @@ include tests/native/sanitizers.mk tests/fuzz/fuzz.mk
 
 .PHONY: venv demo test test-gpu sanitize-gpu test-rust test-peers test-seal bench bench-cpu \
   filecoin test-filecoin test-filecoin-all test-filecoin-full-size bench-filecoin rust-programs \
-  test-proofs-api test-proofs-api-sealing test-proofs-api-non-interactive ffi lint format clean
+  test-proofs-api test-proofs-api-sealing test-proofs-api-non-interactive test-alerts \
+  ffi lint format clean
 
 venv: $(INSTALLED)
 
@@ -82,6 +84,10 @@ test-gpu: test
 
 sanitize-gpu: test-libraries venv
 	$(BUILT) tests/native/sanitize-gpu $(BIN)/python
+
+test-alerts:
+	promtool check rules prometheus/alerts.yml
+	promtool test rules tests/daemon/alerts.yml
 
 test-rust: lib
 	$(RUST) test

@@ -29,12 +29,6 @@ def srs_path(folder: Path) -> Path:
 def read_srs(folder: Path, partition_count: int) -> bytes:
     """In the file's own format, cut down to what these partitions need."""
     path, needed = srs_path(folder), _power_count(partition_count)
-    if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file can raise
-        raise ParamsError(
-            f"{path} is missing, and a non-interactive PoRep needs it: fetch it with "
-            "`curio fetch-params` or `lotus fetch-params` for your sector size, or set "
-            "FIL_PROOFS_PARAMETER_CACHE to the folder that has it"
-        )
     pieces = []
     with reading(path, ParamsError) as file:
         size = os.fstat(file.fileno()).st_size

@@ -9,7 +9,8 @@ from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._core.params import Progress, file_digest
 from pysupraseal._system.files import AnyPath, as_path
 from pysupraseal._system.sizes import parse_size
-from pysupraseal.errors import ArgumentError, ParamsError
+from pysupraseal.errors import ArgumentError
+from pysupraseal.filecoin._fetching import require_present
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._recording import recorded_circuit
 from pysupraseal.filecoin._worker import Cancelled
@@ -84,14 +85,8 @@ class Parameters:
         return recorded_circuit(self.kind, self.sector_size, path, progress, cancelled)
 
     def _require(self, *paths: Path) -> None:
-        size = SECTOR_SIZES[self.sector_size]
         for path in paths:
-            if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file can raise
-                raise ParamsError(
-                    f"{path} is missing, and {self.kind} of {size} sectors needs it: fetch it with "
-                    f"`curio fetch-params {size}` or `lotus fetch-params {size}`, or set "
-                    "FIL_PROOFS_PARAMETER_CACHE to the folder that has it"
-                )
+            require_present(path, self.kind, self.sector_size)
 
     def _files(self) -> tuple[_Published, _Published]:
         if (key := (self.kind, self.sector_size)) not in _published:

@@ -15,6 +15,8 @@ from pysupraseal._engine.job import Portable
 from pysupraseal._system.files import AnyPath, reading
 from pysupraseal.errors import ArgumentError, ParamsError, ProofError, VerificationError
 from pysupraseal.filecoin._aggregation import AggregatedJob, Aggregation, with_a_second_try
+from pysupraseal.filecoin._fetching import require_present
+from pysupraseal.filecoin._file_checks import require_sound
 from pysupraseal.filecoin._inner_product import read_srs, srs_path
 from pysupraseal.filecoin._kind import SECTOR_SIZES, Kind
 from pysupraseal.filecoin._parameters import Parameters, parameter_folder
@@ -190,8 +192,8 @@ class Request:
         The result of a non-interactive PoRep is its aggregate, which Filecoin's verifier accepts.
         """
         files = self._parameters
+        require_sound(files)
         srs = self._srs()
-        files.require()
         job = engine.submit(
             files.params_path,
             [_Partition(self, partition) for partition in range(self.partition_count)],
@@ -229,19 +231,22 @@ class Request:
         except ProofError:
             return False
 
-    def _srs(self) -> bytes | None:
-        folder = self._parameters.folder
-        return read_srs(folder, self.partition_count) if self._is_aggregated else None
+    def _srs(self, setting: str | None = None) -> bytes | None:
+        if not self._is_aggregated:
+            return None
+        folder, size = self._parameters.folder, self._parameters.sector_size
+        require_present(srs_path(folder), "a non-interactive PoRep", size, setting)
+        return read_srs(folder, self.partition_count)
 
     def _verifier_files(self) -> list[Path]:
         files = self._parameters
         return [files.vk_path, *([srs_path(files.folder)] if self._is_aggregated else [])]
 
 
-def required_files(request: Request) -> list[Path]:
-    """Raises ParamsError for one that is missing, as `submit` would."""
-    request._srs()
-    request.parameters.require()
+def required_files(request: Request, setting: str | None = None) -> list[Path]:
+    """Raises ParamsError as `submit` would. `setting` is what has chosen their folder."""
+    require_sound(request.parameters, setting)
+    request._srs(setting)
     return [request.parameters.params_path, *request._verifier_files()]
 
 
