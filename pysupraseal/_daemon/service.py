@@ -22,12 +22,15 @@ from pysupraseal._system.threads import in_thread
 from pysupraseal.errors import Error
 from pysupraseal.filecoin import Parameters
 
+_SMALL_BYTES = 256 << 10  # a WinningPoSt has about 170 KiB
+
 
 class Incoming:
     """A call's request. It can be taken once, so that a call which then waits holds no payload."""
 
     def __init__(self, request_type: type[Message], raw: bytes) -> None:
         self._type, self._raw = request_type, raw
+        self.is_small = len(raw) <= _SMALL_BYTES
 
     def take(self) -> bytes:
         raw, self._raw = self._raw, b""
@@ -60,12 +63,13 @@ class Service:
         return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
 
     async def _accept(self, incoming: Incoming, parse: Callable[[bytes], Parsed | None]) -> Ticket:
-        def read(_: object) -> tuple[Submission, Parsed]:
+        def read(_: object = None) -> tuple[Submission, Parsed]:
             if (parsed := parse(raw := incoming.take())) is None:
                 raise RefusalError(StatusCode.INVALID_ARGUMENT, "the field submit is missing")
             return Submission.of(parsed, len(raw)), parsed
 
-        return self.jobs.submit(*await in_thread(read))
+        # Coming back from a thread, a WinningPoSt would wait behind another request's copy.
+        return self.jobs.submit(*(read() if incoming.is_small else await in_thread(read)))
 
     async def _submit_proof(self, incoming: Incoming) -> Fields:
         ticket = await self._accept(incoming, parse_submit)

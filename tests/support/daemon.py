@@ -13,6 +13,7 @@ import pytest
 
 from pysupraseal._daemon.client import OPTIONS, Client
 from pysupraseal._daemon.readiness import PASSING
+from pysupraseal._daemon.schema import SERVICE, message_types
 from pysupraseal._daemon.server import running
 from pysupraseal.filecoin._messages import parse_message
 from support.waiting import eventually
@@ -110,3 +111,14 @@ def in_own_process(scratch, folder, device, *flags, await_ready=True, prefix=(),
             yield process, caller
         finally:
             process.kill()
+
+
+def send_copies(address, path, count):
+    """Of a serialised ProveRequest, all at once. Gives the jobs' errors."""
+    raw, reply_type = path.read_bytes(), message_types("Prove")[1]
+    with Caller(address) as caller:
+        prove = caller.channel.unary_unary(
+            f"/{SERVICE.full_name}/Prove", None, reply_type.FromString
+        )
+        calls = [prove.future(raw, PATIENCE) for _ in range(count)]
+        return [call.result().result.error_message for call in calls]
