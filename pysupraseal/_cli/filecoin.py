@@ -26,6 +26,8 @@ from pysupraseal._cli.options import (
 from pysupraseal._cli.output import activity, complain, format_device, format_seconds, report
 from pysupraseal._cli.request_file import read_request
 from pysupraseal._core.params import Progress
+from pysupraseal._daemon.config import Config, read_config
+from pysupraseal._daemon.engines import config_devices
 from pysupraseal._daemon.folder import Folder
 from pysupraseal._system.devices import resolve
 from pysupraseal._system.files import writing
@@ -60,12 +62,11 @@ def c2(
     as_json: JsonOption = False,
 ) -> None:
     """Prove a sealed sector: commit phase 2 of Filecoin's PoRep."""
-    chosen = chosen_folder(folder, config_file)
 
-    def parse(raw: bytes) -> Request:
-        return Request.porep(raw, miner_id=miner_id, folder=chosen.path)
+    def parse(raw: bytes, folder: Path) -> Request:
+        return Request.porep(raw, miner_id=miner_id, folder=folder)
 
-    _prove(file, parse, chosen, output, device, vram_limit, as_json)
+    _prove(file, parse, folder, config_file, output, device, vram_limit, as_json)
 
 
 @app.command()
@@ -79,41 +80,42 @@ def prove(
     as_json: JsonOption = False,
 ) -> None:
     """Prove a request of any of the four kinds."""
-    chosen = chosen_folder(folder, config_file)
-
-    def parse(raw: bytes) -> Request:
-        return read_request(raw, chosen.path)
-
-    _prove(file, parse, chosen, output, device, vram_limit, as_json)
+    _prove(file, read_request, folder, config_file, output, device, vram_limit, as_json)
 
 
 def _prove(
     file: Path,
-    parse: Callable[[bytes], Request],
-    folder: Folder,
+    parse: Callable[[bytes, Path], Request],
+    given_folder: Path | None,
+    config_file: Path | None,
     output: Path | None,
     device: str,
     vram_limit: str | None,
     as_json: bool,
 ) -> None:
-    limit = vram_bytes(vram_limit)
+    config = read_config(config_file) if config_file else Config()
+    limit = vram_bytes(vram_limit) or config.vram_limit
+    folder = chosen_folder(given_folder, config_file)
+    if device == "auto" and (config.devices or config.reserved):
+        device = str(config_devices(config)[0])
     raw, moments = read_payload(file), [time.perf_counter()]
     with ExitStack() as stack:
         shown = stack.enter_context(activity())
         shown.step("Checking the vanilla proofs")
         try:
-            request = parse(raw)
+            request = parse(raw, folder.path)
         except RequestError as error:
             raise RequestError(f"{file}: {error}") from None
         files = request.parameters
-        params = require_sound(files, folder.setting)
-        refuse_overwriting([file, *required_files(request)], [output] if output else [])
+        refuse_overwriting(
+            [file, *required_files(request, folder.setting)], [output] if output else []
+        )
         # Opened now, so that a wrong folder does not cost a proof.
         sink = stack.enter_context(writing(output)) if output else None
         device_id = resolve(device, warn=True)
         moments.append(time.perf_counter())
         circuit = files.circuit(progress=shown.step("Preparing the circuit"))
-        require_own_circuit(files, params, circuit)
+        require_own_circuit(files, circuit)
         moments.append(time.perf_counter())
         with Engine(devices=str(device_id), vram_limit=limit) as engine:
             proof = _proof_of(request, engine, shown.step("Proving"))
@@ -178,7 +180,7 @@ def params(
         for kind in kinds or Kind:
             files = Parameters(kind, sector_size, chosen.path)
             circuit = files.circuit(progress=shown.step(f"Recording {kind}")) if record else None
-            problem = _problem(files, chosen, circuit, shown.step(kind) if digests else None)
+            problem = _problem(files, chosen, circuit, digests, shown.step(kind))
             facts[kind] = {"params": str(files.params_path), "problem": problem}
             rows[kind] = problem or f"{files.params_path}{', as published' if digests else ''}"
             if circuit:
@@ -195,16 +197,16 @@ def params(
 
 
 def _problem(
-    files: Parameters, folder: Folder, circuit: Circuit | None, hashing: Progress | None
+    files: Parameters, folder: Folder, circuit: Circuit | None, digests: bool, progress: Progress
 ) -> str | None:
     try:
-        params = require_sound(files, folder.setting)
+        require_sound(files, folder.setting)
         if not circuit and (recording := recording_of(files)):
             with suppress(CircuitError):  # a damaged one is recorded again at its next use
-                circuit = Circuit.load(recording)
+                circuit = Circuit.load(recording, progress=progress)
         if circuit:
-            require_own_circuit(files, params, circuit)
-        if hashing and (wrong := files.mismatched_files(progress=hashing)):
+            require_own_circuit(files, circuit)
+        if digests and (wrong := files.mismatched_files(progress=progress)):
             return f"not as published: {' and '.join(map(str, wrong))}"
     except (ParamsError, CircuitError) as error:
         return str(error)

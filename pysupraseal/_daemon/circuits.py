@@ -56,9 +56,9 @@ class Circuits:
         def tell(*_: int) -> None:
             self._loop.call_soon_threadsafe(self._on_recording, self.names[files])
 
-        params = require_sound(files, self.folder.setting)
+        require_sound(files, self.folder.setting)
         circuit = files.circuit(progress=tell, cancelled=abandoned.done)
-        require_own_circuit(files, params, circuit)
+        require_own_circuit(files, circuit)
         self._mapped[files] = circuit
         return circuit
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pysupraseal._daemon.names import NAMES
-from pysupraseal._daemon.readiness import PASSING, Condition
+from pysupraseal._daemon.readiness import PASSING, Condition, State
 from pysupraseal._daemon.schema import SERVICE
 from pysupraseal._daemon.status import Status
 from pysupraseal._engine import Engine
@@ -30,6 +30,7 @@ class Health:
     def __post_init__(self) -> None:
         self._told: dict[str, bool] = {}
         self._out: set[str] = set()
+        self._was_serving: bool | None = None
 
     async def settle(self) -> None:
         """Waits a little for what is nearly ready, so that the first answer is worth having."""
@@ -43,20 +44,11 @@ class Health:
 
     async def watch(self, place: str) -> DeviceError:
         """Ends only once this machine has no device left. A cluster may get new ones."""
-        was_serving = None
+        for kind, condition in self.status.conditions(self.engine.stats()).items():
+            if condition.state is State.MISSING:
+                log.warning("%s is not ready: %s", NAMES[kind].status, condition.reason)
         while True:
-            conditions = await self._tell()
-            is_serving = self.status.is_serving(conditions)
-            if (
-                is_serving
-                and not was_serving
-                and conditions[Kind.WINNING_POST].state not in PASSING
-            ):
-                log.info("ready on %s", place)
-                was_serving = True
-            elif not is_serving and was_serving is not False and not self.status.is_draining:
-                log.warning("listening on %s, but no kind of proof can be made now", place)
-                was_serving = False
+            self._announce(await self._tell(), place)
             devices = self.engine.stats().devices
             for each in devices:
                 if each.out_because and each.device not in self._out:
@@ -66,6 +58,19 @@ class Health:
                 reasons = "; ".join(f"{each.device}: {each.out_because}" for each in devices)
                 return DeviceError(f"no device is left ({reasons})")
             await asyncio.sleep(_WATCH_SECONDS)
+
+    def _announce(self, conditions: dict[Kind, Condition], place: str) -> None:
+        """The first WinningPoSt after "ready" must be as fast as any."""
+        is_serving = self.status.is_serving(conditions)
+        if is_serving == self._was_serving or self.status.is_draining:
+            return
+        if not is_serving:
+            log.warning("listening on %s, but no kind of proof can be made now", place)
+        elif conditions[Kind.WINNING_POST].state in PASSING:
+            return
+        else:
+            log.info("ready on %s", place)
+        self._was_serving = is_serving
 
     async def _tell(self) -> dict[Kind, Condition]:
         conditions = self.status.conditions(self.engine.stats())

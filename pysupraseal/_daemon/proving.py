@@ -22,7 +22,6 @@ from pysupraseal._system.threads import Abandoned, in_thread
 from pysupraseal.errors import Error, OutOfMemoryError, ParamsError, VerificationError
 from pysupraseal.filecoin import Kind, Parameters, Request, RequestError
 from pysupraseal.filecoin._fault import Culprit, Fault, find_fault, has_unproved_partition
-from pysupraseal.filecoin._file_checks import require_sound
 from pysupraseal.filecoin._request import require_accepted, required_files
 
 log = logging.getLogger(__name__)
@@ -94,7 +93,7 @@ class Proving:
         course.files = files = request.parameters
         course.partition_count, checked = request.partition_count, time.monotonic()
         report = self.readiness.reporter(self.circuits.names[files])
-        await in_thread(partial(self._require_files, request))
+        await in_thread(lambda _: required_files(request, self.circuits.folder.setting))
         await self._prepare(files)
         course.load_seconds = time.monotonic() - checked
         try:
@@ -126,10 +125,6 @@ class Proving:
             await self.preload(files)
         else:
             await self.circuits.prepare(files)
-
-    def _require_files(self, request: Request, _: Abandoned) -> None:
-        require_sound(request.parameters, self.circuits.folder.setting)
-        required_files(request)
 
     def _submit(self, request: Request, priority: Priority, name: str, abandoned: Abandoned) -> Job:
         job = request.submit(self.engine, priority=priority, name=name)

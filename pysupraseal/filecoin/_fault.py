@@ -3,8 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pysupraseal._core.params import Params
 from pysupraseal._engine import Engine, Job, Priority
+from pysupraseal._system.file_version import Version
 from pysupraseal.filecoin._file_checks import has_published_key, how_to_replace
 from pysupraseal.filecoin._kind import SECTOR_SIZES
 from pysupraseal.filecoin._parameters import Parameters
@@ -13,6 +13,8 @@ from pysupraseal.filecoin._worker import Cancelled, stop_if
 QUICKLY_HASHED_BYTES = 256 << 20  # a WinningPoSt's parameters have 184 MiB
 
 _PREMISE = "a proof failed verification twice, although its witness satisfies the circuit"
+
+_is_damaged: dict[Version, bool] = {}  # of the files that were hashed
 
 
 class Culprit(Enum):
@@ -57,10 +59,15 @@ def _finding(
         if devices := _unlikely_to_err(engine, priority):
             return Culprit.FILE, f"That was on {devices}, so {path} is at fault. {no_digest}"
         return Culprit.UNKNOWN, f"{either}. {no_digest}; if {selftest} passes, it is the file"
-    if Params(path).file_bytes > QUICKLY_HASHED_BYTES and not is_patient:
+    version = Version.of(path)
+    if version not in _is_damaged and (is_patient or version.size <= QUICKLY_HASHED_BYTES):
+        _is_damaged[version] = path in files.mismatched_files(
+            progress=lambda *_: stop_if(cancelled)
+        )
+    if version not in _is_damaged:
         digests = f"`pysupraseal check --sector-size {SECTOR_SIZES[files.sector_size]} --digests`"
         return Culprit.UNHASHED, f"{either}: {digests} checks the one, and {selftest} the other"
-    if path in files.mismatched_files(progress=lambda *_: stop_if(cancelled)):
+    if _is_damaged[version]:
         damage = f"{path} is damaged: its digest is not the published one"
         return Culprit.FILE, f"{damage}. {how_to_replace(files)}"
     return Culprit.DEVICE, (

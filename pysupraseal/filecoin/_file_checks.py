@@ -25,9 +25,9 @@ def require_sound(files: Parameters, setting: str | None = None) -> Params:
     return _checked(files, Version.of(files.params_path), Version.of(files.vk_path))
 
 
-def require_own_circuit(files: Parameters, params: Params, circuit: Circuit) -> None:
+def require_own_circuit(files: Parameters, circuit: Circuit) -> None:
     try:
-        require_fit(circuit, params)
+        require_fit(circuit, Params(files.params_path))
     except CircuitError as error:
         if has_published_key(files) and (recording := recording_of(files)):
             raise CircuitError(

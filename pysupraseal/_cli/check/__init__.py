@@ -85,7 +85,6 @@ def _cases(
     digests: bool,
     shown: Activity,
 ) -> list[Case]:
-
     folder = daemons_folder(config)
     every = [Parameters(kind, each, folder.path) for each in SECTOR_SIZES for kind in Kind]
     present = [files for files in every if os.path.lexists(files.params_path)]

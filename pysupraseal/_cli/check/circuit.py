@@ -65,7 +65,7 @@ def _recording(case: Case) -> Finding | None:
         except CircuitError as error:
             fault = str(error)
             continue
-        _file_checks.require_own_circuit(files, case.params, circuit)
+        _file_checks.require_own_circuit(files, circuit)
         case.circuit, size = circuit, path.stat().st_size
         text = f"{format_size(size)} in {path.parent}, intact, and the parameters are for it"
         return Finding(text, facts={"path": str(path), "file_bytes": size})

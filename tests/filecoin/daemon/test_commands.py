@@ -82,7 +82,8 @@ def test_a_failed_request_is_kept_and_can_be_proved_later(start, folder, window,
     assert (list(kept.iterdir()), (tmp_path / "proof").exists()) == ([file], False)
 
     config = write_config(tmp_path, folder)
-    facts = command("filecoin", "prove", file, "-c", config, "--device", "cpu", "--json").json()
+    facts = command("filecoin", "prove", file, "-c", config, "--json").json()
+    assert facts["device"] == "cpu"
     assert as_request(window, folder).verify(bytes.fromhex(facts["proof"]))
 
 

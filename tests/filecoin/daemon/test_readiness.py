@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from pysupraseal import Prover, VerificationError
 from pysupraseal._daemon import lookout, room
 from pysupraseal._system.address import HostPort
-from pysupraseal.filecoin import _fault
+from pysupraseal.filecoin import Parameters, _fault
 from pysupraseal.filecoin._worker import program_path
 from support import own_files
 from support.daemon import Caller, in_own_process
@@ -128,6 +128,10 @@ def test_a_bad_base_is_remembered_until_the_file_is_new(start, files, folder, wi
     becomes(caller, "ready")
 
 
+def prove_wrongly(*_, **__):
+    raise VerificationError("a point of the proof is not on the curve")
+
+
 def test_a_large_file_is_hashed_after_a_wrong_proof(start, files, window, monkeypatch):
     monkeypatch.setattr(_fault, "QUICKLY_HASHED_BYTES", 0)
     pretend_published(monkeypatch, files)
@@ -135,12 +139,12 @@ def test_a_large_file_is_hashed_after_a_wrong_proof(start, files, window, monkey
     _, caller = start(param_cache=files.folder)
     assert "or the device is faulty" in caller.prove(window)["error_message"]
     assert "its digest is not the published one" in becomes(caller, "bad_file")
+    monkeypatch.delattr(Parameters, "mismatched_files")
+    monkeypatch.setattr(Prover, "start", prove_wrongly)
+    assert "its digest is not the published one" in caller.prove(window)["error_message"]
 
 
 def test_wrong_proofs_over_a_good_file_are_the_devices(start, files, window, monkeypatch):
-    def prove_wrongly(*_, **__):
-        raise VerificationError("a point of the proof is not on the curve")
-
     pretend_published(monkeypatch, files)
     _, caller = start(param_cache=files.folder)
     with monkeypatch.context() as faulty:
