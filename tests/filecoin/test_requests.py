@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -150,6 +151,13 @@ def test_padding_within_the_base64_is_refused(length):
 def test_a_bad_packed_output_is_named(rest, cause):
     with pytest.raises(RequestError, match=cause):
         Request.porep(b"pysupraseal-c1\0" + rest, miner_id=1000)
+
+
+def test_what_the_first_crate_packed_is_still_read():
+    packed = (Path(__file__).parents[1] / "stored/sector-v1.c1").read_bytes()
+    assert Request.porep(packed, miner_id=1000).partition_count == 1
+    with pytest.raises(RequestError, match="is malformed"):
+        Request.porep(packed[:-1], miner_id=1000)
 
 
 def test_a_panic_fails_its_request_alone(tmp_path):
