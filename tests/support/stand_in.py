@@ -1,4 +1,4 @@
-"""A tiny circuit in place of PoRep's, whose partitions each take a processor a minute.
+"""A tiny circuit in place of PoRep's, whose partitions each take a core over a minute.
 
 It has the same public inputs, and takes their values from the real witness. So its proofs are real
 ones for the real statement, and Filecoin's verifier accepts them under its key.
