@@ -68,7 +68,7 @@ def extension(name: str) -> Extension:
         f"pysupraseal._native.{name}",
         [f"pysupraseal/_native/{name}.pyx"],
         include_dirs=["include"],
-        depends=[str(HEADER)],
+        depends=[str(HEADER), *map(str, Path("pysupraseal/_native").glob("*.pxd"))],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
         extra_compile_args=["-O3", "-g0", *WARNINGS],

@@ -46,9 +46,10 @@ enum {
   G16_ERROR_MEMORY = 5,     /* too little GPU or host memory */
   G16_ERROR_DEVICE = 6,     /* the GPU failed, or returned a point that is off the curve */
   G16_ERROR_INTERNAL = 7,
-  G16_ERROR_CANCELLED = 8,   /* the caller's callback asked for it */
-  G16_ERROR_CIRCUIT = 9,     /* the constraints are malformed, or do not fit the parameters */
-  G16_ERROR_UNSATISFIED = 10 /* a witness fails a constraint */
+  G16_ERROR_CANCELLED = 8,    /* the caller's callback asked for it */
+  G16_ERROR_CIRCUIT = 9,      /* the constraints are malformed, or do not fit the parameters */
+  G16_ERROR_UNSATISFIED = 10, /* a witness fails a constraint */
+  G16_ERROR_PREPARED_KEY = 11 /* it is stale or damaged: open the parameters without it */
 };
 
 /* Returned by value. The message is null or comes from malloc; the caller frees it. */
@@ -85,7 +86,8 @@ typedef struct {
 /* Opens a .params file on the back end that PYSUPRASEAL_BACKEND names, by default the GPU.
  * Returns once the file's layout and verifying key are checked. The other points load in the
  * background, and a fault among them fails the next proof. With `cache`, the same unchanged file
- * gives the same parameters again until evict_SRS. */
+ * gives the same parameters again until evict_SRS. Its proofs wait for a GPU that other programs
+ * fill, by default up to 300 s. */
 g16_error create_SRS(g16_srs *out, const char *path, bool cache);
 
 /* Returns one more reference, to be dropped in its turn. */
@@ -187,19 +189,28 @@ typedef struct {
  * that fails. Null options are all zeros. */
 g16_error g16_check_params(const char *path, const g16_check_options *options);
 
-/* All zeros is what create_SRS uses. */
+/* create_SRS uses zeros, and -1 for gpu. */
 typedef struct {
   int backend;
-  int gpu;               /* the device that the background load goes to */
+  int gpu;               /* the device that the background load goes to; -1 is the first */
   uint64_t memory_limit; /* bytes on each device; 0 takes PYSUPRASEAL_VRAM_LIMIT */
   /* Device memory is given back after this long without a proof. 0 takes
-   * PYSUPRASEAL_IDLE_SECONDS, or 5 if that is unset; infinity keeps it. */
+   * PYSUPRASEAL_IDLE_SECONDS, or 5 if that is unset; infinity keeps it. With 0, bases stay 120
+   * times as long until their first proof. */
   double idle_seconds;
-  uint64_t reserved[8]; /* must be zero */
+  /* Since version 2. With a circuit, the load reads only what its witnesses need when the library
+   * draws r and s. Other bases load at their first use. */
+  void *circuit;
+  const char *prepared_path; /* may be null; a file from g16_prepare_key, for that circuit */
+  /* The most host memory for copies of bases that stream; the others are read from the file for
+   * every job. 0 is no limit. */
+  uint64_t host_limit;
+  uint64_t reserved[5]; /* must be zero */
 } g16_srs_options;
 
 /* create_SRS without the cache, and with options, which may be null. Proofs over these parameters
- * run on the back end chosen here. */
+ * run on the back end chosen here, and wait for a full GPU only if PYSUPRASEAL_WAIT_SECONDS is
+ * set. */
 g16_error g16_open_srs(g16_srs *out, const char *path, const g16_srs_options *options);
 
 typedef struct {
@@ -209,7 +220,8 @@ typedef struct {
 } g16_load_progress;
 
 /* Waits up to `seconds` for the background load, and tells how far it is. Returns the load's
- * error if it failed. A load that is done has checked that every point is on its curve. */
+ * error if it failed. A load that is done has checked that every point that it read is on its
+ * curve. */
 g16_error g16_wait_for_load(const g16_srs *srs, double seconds, g16_load_progress *progress);
 
 typedef struct {
@@ -228,6 +240,10 @@ g16_error g16_start(const g16_assignment *assignments, size_t count, const g16_s
                     const g16_scalar *s, const g16_srs *srs, const g16_start_options *options,
                     void **pending);
 
+/* How an MSM adds its points. Each GPU is timed both ways when it first loads a large key, unless
+ * PYSUPRASEAL_ADDITIONS says which. Since version 2. */
+enum { G16_ADDITIONS_OPEN = 0, G16_ADDITIONS_AFFINE = 1, G16_ADDITIONS_XYZZ = 2 };
+
 /* Where one proof's time went, in seconds. On a GPU, evaluate, ntt and the MSMs come from CUDA
  * events. Uploads overlap kernels, so the figures do not add up to the time of the call. */
 typedef struct {
@@ -240,6 +256,7 @@ typedef struct {
   double finish;        /* the host's part */
   double kernels_ended; /* a moment, in seconds of CLOCK_MONOTONIC */
   int device;           /* the index of the device that made the proof */
+  int additions;        /* affine or XYZZ; since version 2 */
   uint64_t reserved[8];
 } g16_timings;
 
@@ -315,16 +332,38 @@ typedef struct {
  * whose terms cancel, gives G16_ERROR_CIRCUIT. On error, discard what was written. */
 g16_error g16_setup(void *circuit, const g16_setup_options *options);
 
-/* ---- Plans: since version 2 ---- */
+/* ---- Prepared keys: since version 2 ---- */
 
 typedef struct {
   int backend;
   int gpu;               /* an index; -1 is the first */
-  uint64_t free_bytes;   /* on the device; 0 supposes that no other program uses it */
   uint64_t memory_limit; /* as in g16_srs_options */
-  void *circuit;         /* null for a job of assignments */
-  uint64_t other_count;  /* the most that one of the circuit's witnesses has */
-  uint64_t reserved[8];  /* must be zero */
+  /* Both are called on the caller's thread, and false cancels the call. The first is given the file
+   * in order. The second may be null; its units are of work. */
+  bool (*write)(void *context, const void *bytes, size_t count);
+  bool (*progress)(void *context, uint64_t done, uint64_t total);
+  void *context;
+  uint64_t reserved[8]; /* must be zero */
+} g16_prepare_options;
+
+/* Makes a prepared key from a .params file and its circuit, and checks it against them. With it,
+ * that circuit's witnesses give the same proofs for less work. The file has 96 bytes for each
+ * constraint and variable. The call takes 128 bytes of host memory for each point of the domain and
+ * 100 for each variable. On error, discard what was written. */
+g16_error g16_prepare_key(const char *path, void *circuit, const g16_prepare_options *options);
+
+/* ---- Plans: since version 2 ---- */
+
+typedef struct {
+  int backend;
+  int gpu;                 /* an index; -1 is the first */
+  uint64_t free_bytes;     /* on the device; 0 supposes that no other program uses it */
+  uint64_t memory_limit;   /* as in g16_srs_options */
+  void *circuit;           /* null for a job of assignments */
+  uint64_t other_count;    /* the most that one of the circuit's witnesses has */
+  bool opened_for_circuit; /* g16_srs_options has the circuit, and the library draws r and s */
+  bool prepared;           /* it has a prepared key too */
+  uint64_t reserved[8];    /* must be zero */
 } g16_plan_options;
 
 /* The host's bytes are the library's own: not the caller's arrays, nor the CUDA runtime's memory,
@@ -336,6 +375,7 @@ typedef struct {
   uint64_t upload_bytes;    /* about what one proof on its own copies to the device */
   uint64_t shared_upload_bytes; /* of those, what the proofs of one call send only once */
   bool evaluates_on_host;       /* because the device has no room to evaluate the circuit */
+  bool shares_work;             /* proofs are faster in one call than apart */
   uint64_t reserved[8];
 } g16_plan;
 

@@ -1,7 +1,7 @@
 """A Groth16 prover over BLS12-381, for Filecoin, on NVIDIA GPUs or the CPU."""
 
 from pysupraseal import _former_names  # noqa: F401
-from pysupraseal._circuit import Circuit, Witness, setup
+from pysupraseal._circuit import Circuit, Witness, prepare_key, setup
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.params import Params
 from pysupraseal._core.pool import PinnedPool
@@ -83,6 +83,7 @@ __all__ = [
     "devices",
     "from_scalars",
     "library_path",
+    "prepare_key",
     "setup",
     "to_scalars",
     "verify",

@@ -3,11 +3,12 @@
 import copy
 import math
 import numbers
-import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
+from pysupraseal._circuit.bases import Bases, Opening
 from pysupraseal._circuit.circuit import (
     Circuit,
     as_circuit,
@@ -20,7 +21,7 @@ from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.blame import after_a_checked_witness
 from pysupraseal._core.layout import Limbs
-from pysupraseal._core.params import Params, Progress
+from pysupraseal._core.params import Params, Progress, own_key_of
 from pysupraseal._core.proof import Proof, Timings, proof_from_abi
 from pysupraseal._core.scalars import field_elements, to_scalars
 from pysupraseal._core.verifier import VerifyingKey, invalid_partitions
@@ -35,8 +36,6 @@ from pysupraseal.errors import ArgumentError, ClosedError, VerificationError
 
 Result = TypeVar("Result")
 Outcome: TypeAlias = Proof | VerificationError
-
-_POLL_SECONDS = 0.1  # how soon a wait notices Ctrl-C
 
 
 class GpuMutex(Closing):
@@ -72,7 +71,8 @@ class PendingProof(Closing, Generic[Result]):
 class Prover(Closing):
     """Proves over one parameter file, which loads in the background. Threads may share it.
 
-    circuit: the constraints that the parameters are for. With it, a Witness can be proved.
+    circuit: the constraints that the parameters are for. With it, a Witness can be proved,
+    and is proved over the prepared key if there is one.
     device: "auto", "cpu", "cuda" (a batch spreads over every GPU) or "cuda:<index>".
     verify: check each proof with the independent verifier before returning it.
     vram_limit: the most memory to use on each device, in bytes or as in "9.5GiB".
@@ -99,14 +99,16 @@ class Prover(Closing):
         if self._circuit:
             require_fit(self._circuit, self._params)
         self._home = Home()
-        self._device_id = device_id = resolve(device, warn=True)
-        path = os.fsencode(self._params.path)
-        self._srs = handles.Srs(library(), path, device_id.backend, device_id.first, limit, idle)
+        self._device_id = resolve(device, warn=True)
+        self._bases = self._open(Opening(self._params.path, self._device_id, limit, idle))
         try:
-            self._key = self._params._own_key if verify else None
+            self._key = own_key_of(self._params) if verify else None
         except BaseException:
             self.close()
             raise
+
+    def _open(self, opening: Opening) -> Bases:
+        return Bases(opening, self._circuit)
 
     def __repr__(self) -> str:
         return f"<Prover of {self._params.path} on {self._device_id}>"
@@ -122,15 +124,12 @@ class Prover(Closing):
 
     def close(self) -> None:
         """Frees the parameters, once running calls and pending proofs are done with them."""
-        self._srs.close()
+        self._bases.close()
 
     def wait_until_loaded(self, *, progress: Progress | None = None) -> None:
         """Returns once every point is loaded and found on its curve. Proving does not need this."""
-        done = False
-        while not done:
-            loaded, total, done = self._srs.wait_for_load(_POLL_SECONDS)
-            if progress:
-                progress(loaded, total)
+        self._home.require()
+        self._bases.wait_until_loaded(self._circuit, progress)
 
     def prove(
         self,
@@ -203,7 +202,7 @@ class Prover(Closing):
         witnesses = [each for each in batch if isinstance(each, Witness)]
         if not witnesses:
             statements = [each.public_inputs for each in evaluated] if self._key else []
-            handle = self._srs.start(evaluated, *options)
+            handle = self._bases.use(None, lambda srs: srs.start(evaluated, *options))
         elif evaluated:
             raise ArgumentError("a batch holds assignments or witnesses, not both")
         elif self._circuit is None:
@@ -212,10 +211,27 @@ class Prover(Closing):
             packed = tuple(fitted(self._circuit, witness) for witness in witnesses)
             statements = [each.public_inputs for each in packed] if self._key else []
             with evaluating(self._circuit, packed):
-                handle = self._srs.start_witnesses(owner_of(self._circuit), packed, *options)
+                owner = owner_of(self._circuit)
+                handle = self._bases.use(
+                    self._circuit, lambda srs: srs.start_witnesses(owner, packed, *options)
+                )
         return handle, partial(
             _finish, handle, self._params, self._key, statements, bool(witnesses)
         )
+
+
+class EngineProver(Prover):
+    """Loads only what the witnesses of `expected` need, and copies at most `host_limit` bytes."""
+
+    def __init__(
+        self, params: AnyPath, expected: Circuit | None, host_limit: int, **options: Any
+    ) -> None:
+        self._host_limit = host_limit
+        super().__init__(params, circuit=expected, **options)
+        self._circuit = None  # each job brings its own, and this one may be dropped meanwhile
+
+    def _open(self, opening: Opening) -> Bases:
+        return super()._open(replace(opening, host_limit=self._host_limit, loads_everything=False))
 
 
 class ProverView(Prover):

@@ -12,6 +12,8 @@ namespace g16 {
 template <class F>
 class BitSums {
  public:
+  using Field = F;
+
   void add(u32 bit, const Xyzz<F> &point) { by_bit_[bit].add(point); }
 
   Xyzz<F> total() const {

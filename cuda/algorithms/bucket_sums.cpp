@@ -60,8 +60,7 @@ void add_tile(Device &device, const Affine<F> *bases, const SortedEntries &sorte
   // Narrower windows have twice the average, and no thread should add more than a few hundred
   // nodes.
   const u64 heavy_nodes =
-      sorted.buckets == 1 ? 8
-                          : std::min<u64>(24 + 3 * u64(bucket_leaves >> shape.affine_levels), 512);
+      sorted.are_few ? 8 : std::min<u64>(24 + 3 * u64(bucket_leaves >> shape.affine_levels), 512);
   shape.heavy_leaves = u32(std::min<u64>(heavy_nodes << shape.affine_levels, leaves));
 
   const u32 *order = order_by_work(device, shape, sorted.buckets, scratch);

@@ -8,6 +8,7 @@ namespace g16 {
 struct SortedEntries {
   const u32 *entries, *keys, *starts;
   u32 count, buckets;
+  bool are_few;  // too few to fill a GPU with a thread each, or very unevenly filled
 };
 
 // Queues the work that writes each bucket's sum. kernels/bucket_tree.hpp has the method.

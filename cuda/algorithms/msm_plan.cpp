@@ -5,27 +5,27 @@
 namespace g16 {
 namespace {
 
-constexpr size_t kSortBytes = 4 * sizeof(u32);  // for each entry, and for each bucket's rank
+constexpr size_t kSortBytes = 4 * sizeof(u32);  // for each entry
 constexpr u32 kFewestWindows = 11, kMostWindows = 127;
 constexpr size_t kMostEntries = size_t(1) << 28;
 
 // In field products. A bucket costs two full additions in the fold, and with affine levels also the
 // mixed additions at its ragged edges.
-double cost_of(u32 terms, Windows windows, const Tuning &tuning) {
+double cost_of(u32 terms, u32 sums, Windows windows, const Tuning &tuning) {
   const double entries = double(terms) * windows.count;
   const bool affine =
       tuning.most_batch > 0 && entries >= 4.0 * tuning.affine_threads[0] * tuning.least_batch;
   double buckets = 0;
   for (u32 window = 0; window < windows.count; window++)
-    buckets += 1u << (windows.width(window) - 1);
+    buckets += sums << (windows.width(window) - 1);
   return affine ? 7.5 * entries + 70 * buckets : 10.5 * entries + 20 * buckets;
 }
 
-Windows cheapest_windows(u32 terms, size_t most_buckets, const Tuning &tuning) {
+Windows cheapest_windows(u32 terms, u32 sums, size_t most_buckets, const Tuning &tuning) {
   Windows best{kMostWindows};
   for (Windows fewer = best; --fewer.count >= kFewestWindows;) {
     if (size_t(1) << fewer.bucket_bits() > most_buckets) break;
-    if (cost_of(terms, fewer, tuning) < cost_of(terms, best, tuning)) best = fewer;
+    if (cost_of(terms, sums, fewer, tuning) < cost_of(terms, sums, best, tuning)) best = fewer;
   }
   return best;
 }
@@ -38,10 +38,12 @@ std::vector<ListDigits> plan_msm(const Terms &terms, size_t bucket_bytes, size_t
   if (terms.count == 0) return {};
   const size_t most_entries =
       std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
-  const size_t most_buckets = scratch_bytes / 4 / (bucket_bytes + kSortBytes + sizeof(u32));
+  const size_t most_buckets =
+      scratch_bytes / 4 / (bucket_bytes + kBucketUpkeepBytes) / terms.sum_count;
   const u32 piece = u32(divide_up(terms.count, divide_up(terms.count, most_entries)));
-  const Windows windows =
-      window_count ? Windows{window_count} : cheapest_windows(piece, most_buckets, tuning);
+  const Windows windows = window_count
+                              ? Windows{window_count}
+                              : cheapest_windows(piece, terms.sum_count, most_buckets, tuning);
   const size_t fitting = std::min(std::min<size_t>(most_entries, tuning.tile_entries) / piece,
                                   most_buckets >> windows.bucket_bits());
   const u32 group =

@@ -7,6 +7,9 @@
 
 namespace g16 {
 
+// What a bucket takes beside its point: where it starts, and the sort of its rank.
+constexpr size_t kBucketUpkeepBytes = 5 * sizeof(u32);
+
 // Cuts an MSM into steps that fit its scratch: pieces of terms, and for each piece groups of
 // windows, which are sorted at once. `bucket_bytes` is the size of an XYZZ point. A non-zero
 // `window_count` overrules the cost model.

@@ -3,7 +3,10 @@
 namespace g16 {
 namespace {
 
-// 7^((r - 1) / 2^log_order)
+u32 fine_bits_for(u32 log_size) { return (log_size + 1) / 2; }
+
+}  // namespace
+
 Fr root_of_unity(u32 log_order) {
   const Fr::Plain modulus = Fr::Plain::modulus();
   const Fr seven = Fr::from_plain({{7}});
@@ -15,9 +18,7 @@ Fr root_of_unity(u32 log_order) {
   return root;
 }
 
-u32 fine_bits_for(u32 log_size) { return (log_size + 1) / 2; }
-
-}  // namespace
+Fr inverse_of_size(u32 log_size) { return Fr::from_plain({{Limb(1) << log_size}}).inverse(); }
 
 size_t Ntt::least_scratch(u32 log_size) {
   return 2 * Arena::footprint(sizeof(FixedFactor) << fine_bits_for(log_size));
@@ -44,6 +45,15 @@ void Ntt::evaluate(Fr *coefficients, Points points) const {
 void Ntt::interpolate(Fr *values, Points points, const Intake &intake) const {
   transform<true>(values, points, intake);
 }
+
+void Ntt::differentiate(Fr *values, u32 count) const {
+  interpolate(values, Points::kDomain, {count});
+  device_.run(WeighByExponent{{}, values, log_size_}, size_t(1) << log_size_);
+  evaluate(values, Points::kDomain);
+}
+
+// The interpolation leaves a factor of n, and the exponents are not put into Montgomery form.
+Fr Ntt::derivative_scale(u32 log_size) { return Fr{{{Limb(1) << log_size}}}.inverse(); }
 
 template <bool kToCoefficients>
 void Ntt::transform(Fr *vector, Points points, const Intake &intake) const {

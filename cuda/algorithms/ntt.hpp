@@ -4,6 +4,12 @@
 
 namespace g16 {
 
+// 7^((r - 1) / 2^log_order)
+Fr root_of_unity(u32 log_order);
+
+// 1 / 2^log_size
+Fr inverse_of_size(u32 log_size);
+
 // Transforms of one size on one device. kernels/ntt.hpp has the method.
 class Ntt {
  public:
@@ -19,6 +25,11 @@ class Ntt {
 
   // Natural values to n times the bit-reversed coefficients.
   void interpolate(Fr *values, Points points, const Intake &intake = {}) const;
+
+  // From the first `count` values of f on the domain, and zeros, to all values of X f'. They are
+  // right once multiplied by `derivative_scale`.
+  void differentiate(Fr *values, u32 count) const;
+  static Fr derivative_scale(u32 log_size);
 
  private:
   template <bool kToCoefficients>

@@ -23,20 +23,25 @@ Shape shape_of(const g16_params_info &info) {
   return {info.inputs, {info.h, info.l, info.a, info.b, info.b}};
 }
 
-JobSizes sizes_of(const g16_plan_options &options, const Shape &shape) {
+bool is_for_circuit(const g16_plan_options &options) {
+  return options.opened_for_circuit || options.prepared;
+}
+
+JobSizes sizes_of(const g16_plan_options &options, const Shape &shape, size_t others) {
   if (!options.circuit) return {};
   const auto circuit = Handles<Constraints>::table().find(options.circuit, "the circuit");
   circuit->require_fit(shape);
-  return job_sizes(*circuit, lesser(size_t(options.other_count), shape.aux()));
+  return job_sizes(*circuit, lesser(others, shape.aux()), options.prepared,
+                   is_for_circuit(options));
 }
 
 // A copy lasts until the key is dropped, so every plan that the device may pass through counts:
 // that of the load, and that for all of its memory if what is free can only be guessed.
-size_t host_copy_bytes(const Shape &shape, const Plan &plan, const Plan &load, const Plan &roomy) {
-  size_t total = 0;
+size_t host_copy_bytes(const Plan &plan, const Plan &load, const Plan &roomy) {
+  size_t total = plan.prepared == load.prepared ? 0 : load.host_key_bytes;
   for (const Query query : kQueries) {
     const bool stays = plan.resident[query] && load.resident[query];
-    total += stays && plan.resident == roomy.resident ? 0 : shape.bytes(query);
+    total += stays && plan.resident == roomy.resident ? 0 : plan.bytes(query);
   }
   return total;
 }
@@ -50,8 +55,10 @@ g16_error g16_plan_job(const g16_params_info *params, const g16_plan_options *op
     const g16_plan_options chosen = options ? *options : g16_plan_options{};
     require_unused(chosen.reserved);
     const Shape shape = shape_of(*required(params, "the parameters' sizes"));
-    const JobSizes job = sizes_of(chosen, shape);
-    const int kind = settings::backend(chosen.backend), index = chosen.gpu == -1 ? 0 : chosen.gpu;
+    const JobSizes job = sizes_of(chosen, shape, chosen.other_count);
+    const JobSizes expected = is_for_circuit(chosen) ? sizes_of(chosen, shape, 0) : JobSizes{};
+    const int kind = settings::backend(chosen.backend);
+    const int index = chosen.gpu == -1 ? first_usable_device(kind) : chosen.gpu;
     require_device(kind, index);
     const std::unique_ptr<Device> device = backend_of(kind).open(index);
     const size_t limit = chosen.memory_limit != 0 ? chosen.memory_limit : settings::memory_limit();
@@ -65,14 +72,15 @@ g16_error g16_plan_job(const g16_params_info *params, const g16_plan_options *op
       most_free = on_cpu ? device->free_bytes() : backend_of(kind).describe(index).memory_bytes;
       least_free = most_free - lesser(most_free, kMostContextBytes);
     }
-    const Plan plan = plan_for(job, least_free), load = plan_for({}, least_free);
+    const Plan plan = plan_for(job, least_free), load = plan_for(expected, least_free);
     *out = {};
     out->device_bytes = plan.device_bytes;
-    out->host_key_bytes = host_copy_bytes(shape, plan, load, plan_for(job, most_free));
+    out->host_key_bytes = host_copy_bytes(plan, load, plan_for(job, most_free));
     out->host_work_bytes =
         plan.host_work_bytes + (on_cpu ? greater(plan.device_bytes, load.device_bytes) : 0);
     out->upload_bytes = plan.upload_bytes;
     out->shared_upload_bytes = plan.shared_upload_bytes;
+    out->shares_work = plan.shares_work();
     out->evaluates_on_host = plan.evaluates_on_host;
   });
 }

@@ -6,6 +6,7 @@
 #include "api/handles.hpp"
 #include "setup/params_check.hpp"
 #include "support/settings.hpp"
+#include "witness/rows.hpp"
 
 using namespace g16;
 
@@ -20,13 +21,22 @@ std::shared_ptr<Srs> find(const g16_srs *srs) {
   return handles().find(required(srs, "the SRS")->handle, "the SRS");
 }
 
+JobSizes expected_job(const g16_srs_options &options, const Parameters &params) {
+  if (!options.circuit && !options.prepared_path) return {};
+  const auto circuit = Handles<Constraints>::table().find(options.circuit, "the circuit");
+  require_fit(*circuit, params);
+  return job_sizes(*circuit, 0, params.prepared().has_value(), true);
+}
+
 g16_error open_into(g16_srs *out, const char *path, const g16_srs_options &options, bool cache,
                     double usual_wait) {
   if (out) out->handle = nullptr;
   return guarded([&] {
     required(out, "the place for the SRS");
     require_unused(options.reserved);
-    out->handle = handles().add(Srs::open(required(path, "the path"), options, cache, usual_wait));
+    const auto guess = [&](const Parameters &params) { return expected_job(options, params); };
+    out->handle =
+        handles().add(Srs::open(required(path, "the path"), options, cache, usual_wait, guess));
   });
 }
 

@@ -64,6 +64,27 @@ Shape shape_of(const g16_constraints &given, size_t rows) {
   return {given.input_count, {domain - 1, given.aux_count, in_a, in_b, in_b}};
 }
 
+u64 digest_of(const RowBlock &block) {
+  const BlockView view = block.host_view();
+  std::vector<u64> of_coefficient(block.coefficient_count());
+  for (u32 id = 0; id < of_coefficient.size(); id++) {
+    of_coefficient[id] = absorb(0, view.matrices[kMatrixA].coefficients[id]);
+  }
+  u64 sum = 0;
+  for (u32 row = 0; row < view.row_count; row++) {
+    const u64 place = u64(view.first_row + row) << 34;
+    if (view.is_shifted(row)) sum += stir(stir(~place));
+    for (const Matrix which : {kMatrixB, kMatrixC}) {
+      const MatrixView &matrix = view.matrices[which];
+      for (u32 term = matrix.row_begin(row); term < matrix.row_ends[row]; term++) {
+        const u64 where = place | u64(which) << 32 | matrix.columns[term];
+        sum += stir(stir(where) ^ of_coefficient[matrix.id(term)]);
+      }
+    }
+  }
+  return sum;
+}
+
 }  // namespace
 
 Constraints::Constraints(const g16_constraints &given)
@@ -73,6 +94,15 @@ Constraints::Constraints(const g16_constraints &given)
   blocks_ = checked_blocks(given, first_rows);
   rows_ = first_rows.back();
   shape_ = shape_of(given, rows_);
+}
+
+u64 Constraints::digest() const {
+  std::call_once(digested_, [&] {
+    std::atomic<u64> sum{0};
+    parallel_for(blocks_.size(), [&](size_t number) { sum += digest_of(blocks_[number]); });
+    digest_ = sum;
+  });
+  return digest_;
 }
 
 size_t Constraints::largest_block_bytes() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "circuit/row_block.hpp"
 #include "key/shape.hpp"
@@ -26,6 +27,10 @@ class Constraints {
   const g16_density &b_input() const { return b_input_; }
   const g16_density &b_aux() const { return b_aux_; }
 
+  // Of all that a prepared key depends on, however the rows are cut into blocks. The first call
+  // reads B and C.
+  u64 digest() const;
+
   // The most that one block takes of a device.
   size_t largest_block_bytes() const;
 
@@ -43,6 +48,8 @@ class Constraints {
   size_t rows_;
   Shape shape_;
   g16_density a_aux_, b_input_, b_aux_;
+  mutable std::once_flag digested_;
+  mutable u64 digest_ = 0;
 };
 
 }  // namespace g16

@@ -4,15 +4,9 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "key/shape.hpp"
 
 namespace g16 {
-
-struct Range {
-  size_t begin, end;
-
-  size_t size() const { return end - begin; }
-  bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
-};
 
 // Throws `code` unless there could be `count` values of T at `start`.
 template <class T, class... Name>
@@ -31,9 +25,12 @@ struct HostBitmap {
 
   size_t word_count() const { return divide_up(bit_length, 64); }
 
-  u64 word(size_t index) const {
-    const size_t left = bit_length - index * 64;
-    return left >= 64 ? words[index] : words[index] & ((u64(1) << left) - 1);
+  u64 word(size_t index) const { return words[index] & within(bit_length, index); }
+
+  // The bits of a word that lie within a length.
+  static u64 within(size_t length, size_t index) {
+    const size_t left = length - index * 64;
+    return left >= 64 ? ~u64(0) : (u64(1) << left) - 1;
   }
 
   // `bits` are some of word `index`, and not zero.

@@ -16,9 +16,9 @@ RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, 
   check_coefficients(given.coefficients);
   const g16_matrix *matrices[] = {&given.a, &given.b, &given.c};
   for (const Matrix which : {kMatrixA, kMatrixB, kMatrixC}) {
-    if (which == kMatrixC) view_.first_whole_chunk_of_c = u32(whole_chunks_.size());
     take_matrix(which, *matrices[which], given.coefficients);
     scan_rows(which);
+    view_.first_whole_chunk[which + 1] = u32(whole_chunks_.size());
     scan_terms(which, inputs, aux);
   }
   whole_chunks_.shrink_to_fit();
@@ -106,16 +106,15 @@ void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
 BlockView RowBlock::host_view() const {
   BlockView view = view_;
   view.whole_chunks = whole_chunks_.data();
-  view.whole_chunk_count = u32(whole_chunks_.size());
   return view;
 }
 
-BlockView RowBlock::relocated(ArrayBundle &bundle, Matrix first) const {
+BlockView RowBlock::relocated(ArrayBundle &bundle, Matrices wanted) const {
   BlockView view = host_view();
   ScalarArray coefficients = view.matrices[kMatrixA].coefficients;
   bundle.relocate(coefficients.start, coefficient_count_ * sizeof(Fr));
   bundle.relocate(view.whole_chunks, whole_chunks_.size() * sizeof(u32));
-  for (u32 which = first; which < kMatrixCount; which++) {
+  for (u32 which = wanted.begin; which < wanted.end; which++) {
     MatrixView &matrix = view.matrices[which];
     matrix.coefficients = coefficients;
     bundle.relocate(matrix.row_ends, view.row_count * sizeof(u32));
@@ -126,15 +125,15 @@ BlockView RowBlock::relocated(ArrayBundle &bundle, Matrix first) const {
   return view;
 }
 
-size_t RowBlock::device_bytes(Matrix first) const {
+size_t RowBlock::device_bytes(Matrices wanted) const {
   ArrayBundle counted;
-  relocated(counted, first);
+  relocated(counted, wanted);
   return counted.bytes();
 }
 
-BlockView RowBlock::upload(Device &device, Arena memory, Matrix first) const {
-  ArrayBundle bundle(memory.take<u8>(device_bytes(first)));
-  const BlockView view = relocated(bundle, first);
+BlockView RowBlock::upload(Device &device, Arena memory, Matrices wanted) const {
+  ArrayBundle bundle(memory.take<u8>(device_bytes(wanted)));
+  const BlockView view = relocated(bundle, wanted);
   bundle.upload(device);
   return view;
 }

@@ -13,14 +13,16 @@ class RowBlock {
   // For the CPU back end, which needs no copy.
   BlockView host_view() const;
 
+  size_t coefficient_count() const { return coefficient_count_; }
+
   // The run of 64-value words of aux that its terms read.
   Range window() const { return window_; }
 
   // What `upload` takes of an arena.
-  size_t device_bytes(Matrix first = kMatrixA) const;
+  size_t device_bytes(Matrices wanted = {}) const;
 
-  // Of the matrices from `first` on. Returns when the copy is done, and does not use the queue.
-  BlockView upload(Device &device, Arena memory, Matrix first = kMatrixA) const;
+  // Returns when the copy is done, and does not use the queue.
+  BlockView upload(Device &device, Arena memory, Matrices wanted = {}) const;
 
   // An error that names the block, and the row of one of its terms.
   template <class... Parts>
@@ -40,7 +42,7 @@ class RowBlock {
   void take_matrix(Matrix which, const g16_matrix &given, const g16_scalar *coefficients);
   void scan_rows(Matrix which);
   void scan_terms(Matrix which, size_t inputs, size_t aux);
-  BlockView relocated(ArrayBundle &bundle, Matrix first) const;
+  BlockView relocated(ArrayBundle &bundle, Matrices wanted) const;
 
   size_t number_, coefficient_count_;
   BlockView view_{};

@@ -17,7 +17,11 @@ namespace {
 
 class CpuDevice final : public Device {
  public:
-  Tuning tuning() const override {
+  CpuDevice() {
+    if (additions() == G16_ADDITIONS_OPEN) set_additions(G16_ADDITIONS_AFFINE);
+  }
+
+  Tuning own_tuning() const override {
     const u32 threads = u32(host_threads());
     Tuning tuning{};
     tuning.ntt_tile_bits = NttLayers::kHostTileBits;

@@ -38,6 +38,19 @@ G16_INLINE PointFault decode_in_place(Affine<F> &point) {
   return point.satisfies_curve() ? PointFault::kNone : PointFault::kOffCurve;
 }
 
+G16_INLINE bool is_reduced(const Fp &element) { return element.is_reduced(); }
+G16_INLINE bool is_reduced(const Fp2 &element) {
+  return element.c0.is_reduced() && element.c1.is_reduced();
+}
+
+// For a point that was stored as it lay in memory, and may be infinity.
+template <class F>
+G16_INLINE PointFault check_stored(const Affine<F> &point) {
+  if (!is_reduced(point.x) || !is_reduced(point.y)) return PointFault::kOutOfRange;
+  const bool is_point = point.is_infinity() ? point.x.is_zero() : point.satisfies_curve();
+  return is_point ? PointFault::kNone : PointFault::kOffCurve;
+}
+
 // Each leaves the file's bytes in place of the element.
 G16_INLINE void encode_in_place(Fp &element) {
   constexpr int kWords = Fp::Plain::kWords;

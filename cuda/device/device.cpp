@@ -6,7 +6,13 @@
 
 namespace g16 {
 
-Device::Device() : profiling_(settings::profile()) {}
+Device::Device() : additions_(settings::additions()), profiling_(settings::profile()) {}
+
+Tuning Device::tuning() const {
+  Tuning tuning = own_tuning();
+  if (additions_ == G16_ADDITIONS_XYZZ) tuning.most_batch = 0;
+  return tuning;
+}
 
 void Device::run(const Kernel &kernel, size_t indices) {
   if (indices == 0) return;

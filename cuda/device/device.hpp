@@ -1,6 +1,7 @@
 // The narrow seam between the prover and a back end.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -41,7 +42,12 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  virtual Tuning tuning() const = 0;
+  Tuning tuning() const;
+
+  // One of G16_ADDITIONS. While it is open, they are affine.
+  int additions() const { return additions_; }
+  void set_additions(int chosen) { additions_ = chosen; }
+
   virtual size_t free_bytes() = 0;
 
   // Both throw G16_ERROR_MEMORY. Host memory is pinned where that helps and can be had.
@@ -78,6 +84,7 @@ class Device {
  protected:
   Device();
 
+  virtual Tuning own_tuning() const = 0;
   virtual void launch(const Kernel &kernel, u32 indices) = 0;
   virtual void sort_pairs(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare) = 0;
 
@@ -90,6 +97,7 @@ class Device {
   void profile(const char *name, const std::function<void()> &work);
 
   QueueHolder *holder_ = nullptr;
+  std::atomic<int> additions_;
   bool profiling_;
   std::map<std::string, Cost> costs_;
 };

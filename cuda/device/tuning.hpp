@@ -11,7 +11,7 @@ struct Tuning {
   u32 lanes;              // threads that run in step
   u32 affine_threads[2];  // that AddPairs can keep running at once, in G1 and in G2
   u32 least_batch;        // pairs for each of them, below which an inversion does not pay
-  u32 most_batch;         // 0 where memory is too slow for batched affine additions
+  u32 most_batch;         // 0 to add in XYZZ coordinates only
   u32 tile_entries;       // of an MSM, that are worth asking memory for; twice as many may be used
   size_t least_scratch;   // bytes that let every algorithm run, however slowly
   size_t reserve_bytes;   // of free memory, left to the driver

@@ -68,7 +68,7 @@ class GpuDevice final : public Device {
  public:
   explicit GpuDevice(int index) : index_(index), tuning_(tuning_for(index)) {}
 
-  Tuning tuning() const override { return tuning_; }
+  Tuning own_tuning() const override { return tuning_; }
 
   size_t free_bytes() override {
     enter();

@@ -10,6 +10,7 @@ namespace g16::gpu {
 cudaError_t launch(const ScalarKernel &kernel, u32 indices, cudaStream_t stream);
 cudaError_t launch(const PointKernel<Fp> &kernel, u32 indices, cudaStream_t stream);
 cudaError_t launch(const PointKernel<Fp2> &kernel, u32 indices, cudaStream_t stream);
+cudaError_t launch(const KeyKernel &kernel, u32 indices, cudaStream_t stream);
 
 cudaError_t sort_pairs(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare,
                        cudaStream_t stream);

@@ -24,6 +24,13 @@ struct ScalarArray {
 
 enum Matrix : u32 { kMatrixA, kMatrixB, kMatrixC, kMatrixCount };
 
+// Consecutive matrices: all three, or one.
+struct Matrices {
+  u32 begin = kMatrixA, end = kMatrixCount;
+
+  static Matrices only(Matrix which) { return {which, which + 1}; }
+};
+
 struct MatrixView {
   const u32 *row_ends, *columns;
   const void *ids;
@@ -32,6 +39,8 @@ struct MatrixView {
   bool wide_ids;
 
   G16_INLINE u32 row_begin(u32 row) const { return row == 0 ? 0 : row_ends[row - 1]; }
+
+  G16_INLINE u32 row_size(u32 row) const { return row_ends[row] - row_begin(row); }
 
   G16_INLINE u32 id(u32 term) const {
     return wide_ids ? static_cast<const u32 *>(ids)[term]
@@ -67,8 +76,15 @@ struct ChunkSpan {
 struct BlockView {
   MatrixView matrices[kMatrixCount];
   u32 first_row, row_count;
-  const u32 *whole_chunks;  // each is its number times kMatrixCount, plus its matrix; C's are last
-  u32 whole_chunk_count, first_whole_chunk_of_c;
+  const u32 *whole_chunks;  // each is its number times kMatrixCount, plus its matrix
+  u32 first_whole_chunk[kMatrixCount + 1];  // of each matrix, and then their count
+
+  // With a prepared key, one is taken off a in the rows that look like (1 - x) x = 0, so that a and
+  // b are both zero if x is. Any choice of rows gives the same proof, but stored keys rely on this.
+  G16_INLINE bool is_shifted(u32 row) const {
+    return matrices[kMatrixA].row_size(row) == 2 && matrices[kMatrixB].row_size(row) == 1 &&
+           matrices[kMatrixC].row_size(row) == 0;
+  }
 };
 
 struct WitnessView {

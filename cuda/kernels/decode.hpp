@@ -3,6 +3,7 @@
 
 #include "curve/encoding.hpp"
 #include "curve/subgroup.hpp"
+#include "kernels/mixing.hpp"
 #include "kernels/traits.hpp"
 
 namespace g16 {
@@ -22,7 +23,7 @@ struct DecodeReport {
 };
 
 // Each index takes kRun points. The checksum is a sum of keyed hashes of (position, bytes), so it
-// does not depend on how a section is cut up. It tells a changed file; it is no signature.
+// does not depend on how a section is cut up. A faulty point becomes infinity.
 template <class F>
 struct DecodePoints : CurveKernel<F> {
   static constexpr const char *kName = sizeof(F) == sizeof(Fp) ? "decode_g1" : "decode_g2";
@@ -31,6 +32,7 @@ struct DecodePoints : CurveKernel<F> {
   u32 count;
   u64 first_position, key;
   DecodeReport *report;
+  bool are_encoded = true;  // or else they are stored as they lie in memory
 
   G16_INLINE void operator()(u32 index) const {
     u64 checksum = 0;
@@ -39,30 +41,11 @@ struct DecodePoints : CurveKernel<F> {
       const u64 position = first_position + at;
       Affine<F> point = points[at];
       checksum += absorb(absorb(stir(key + position), point.x), point.y);
-      const PointFault fault = decode_in_place(point);
-      if (fault != PointFault::kNone) report->note(position, fault);
+      const PointFault fault = are_encoded ? decode_in_place(point) : check_stored(point);
+      if (fault != PointFault::kNone) report->note(position, fault), point = {};
       points[at] = point;
     }
     atomic_add(&report->checksum, checksum);
-  }
-
- private:
-  G16_INLINE static u64 stir(u64 state) {
-    constexpr u64 kGoldenRatio = 0x9e3779b97f4a7c15;
-    state = (state ^ state >> 32) * kGoldenRatio;
-    return (state ^ state >> 29) * kGoldenRatio;
-  }
-
-  G16_INLINE static u64 absorb(u64 state, const Fp &element) {
-    G16_UNROLL
-    for (int i = 0; i < Fp::Plain::kWords; i += 2) {
-      state = stir(state ^ (u64(element.value.word(i + 1)) << 32 | element.value.word(i)));
-    }
-    return state;
-  }
-
-  G16_INLINE static u64 absorb(u64 state, const Fp2 &element) {
-    return absorb(absorb(state, element.c0), element.c1);
   }
 };
 

@@ -19,15 +19,18 @@ struct Windows {
   G16_INLINE u32 bucket_bits() const { return u32(divide_up(SignedScalar::kDigitBits, count)) - 1; }
 };
 
-// The terms of an MSM. A null list of indices counts up from zero.
+// The terms of an MSM, or of several over the same bases. A null list of indices counts up from
+// zero.
 struct Terms {
   const SignedScalar *scalars;
   const u32 *scalar_indices, *base_indices;
   u32 count;
+  const u8 *sums = nullptr;  // which one each term belongs to, if there are several
+  u32 sum_count = 1;
 };
 
-// One entry for each term in each of some windows. Its key is the window's place among those, then
-// the digit's magnitude less one. A zero digit gets the key after the last bucket.
+// One entry for each term in each of some windows. Its key is its sum, the window's place among
+// those, then the digit's magnitude less one. A zero digit gets the key after the last bucket.
 struct ListDigits : LightKernel {
   static constexpr const char *kName = "list_digits";
   Terms terms;
@@ -41,8 +44,11 @@ struct ListDigits : LightKernel {
     return window_count == 1 ? windows.width(first_window) - 1 : windows.bucket_bits();
   }
 
+  G16_INLINE u32 bucket_count() const { return terms.sum_count * window_count << bucket_bits(); }
+
   G16_INLINE void operator()(u32 index) const {
     const u32 term = first_term + index, bits = bucket_bits();
+    const u32 first_place = terms.sums ? terms.sums[term] * window_count : 0;
     const SignedScalar &scalar =
         terms.scalars[terms.scalar_indices ? terms.scalar_indices[term] : term];
     const u32 base = terms.base_indices ? terms.base_indices[term] : term;
@@ -51,7 +57,7 @@ struct ListDigits : LightKernel {
       const u32 window = first_window + place, at = place * term_count + index;
       const i32 digit = scalar.digit(windows.start(window), windows.width(window));
       const u32 magnitude = digit < 0 ? -digit : digit;
-      keys[at] = digit == 0 ? window_count << bits : (place << bits) + magnitude - 1;
+      keys[at] = digit == 0 ? bucket_count() : ((first_place + place) << bits) + magnitude - 1;
       entries[at] = digit < 0 ? base | kNegatedEntry : base;
     }
   }

@@ -68,33 +68,39 @@ struct SumChunks : RowKernel {
   }
 };
 
-// The vectors are the whole circuit's, and so is the row that goes to the fault slot.
+// The whole circuit's. The third may be null; it gets c, or for a prepared key b once more.
+struct RowVectors {
+  Fr *a, *b, *third;
+  bool prepared;
+};
+
+// The row that goes to the fault slot is counted from the circuit's first.
 struct EvaluateRows : RowKernel {
   static constexpr const char *kName = "evaluate_rows";
   RowSums sums;
-  Fr *a, *b, *c;  // c may be null
+  RowVectors out;
   u64 *fault;
 
   G16_INLINE void operator()(u32 index) const {
     const u32 row = sums.block.first_row + index;
     const Fr left = sums.of_row(kMatrixA, index);
-    a[row] = left;
+    out.a[row] = out.prepared && sums.block.is_shifted(index) ? left - Fr::one() : left;
     const Fr right = sums.of_row(kMatrixB, index);
-    b[row] = right;
+    out.b[row] = right;
+    if (out.third && out.prepared) out.third[row] = right;
     const Fr product = left * right;
-    if (c) c[row] = product;
+    if (out.third && !out.prepared) out.third[row] = product;
     if (!(sums.of_row(kMatrixC, index) == product)) atomic_min(fault, row);
   }
 };
 
-struct EvaluateRowsOfC : RowKernel {
-  static constexpr const char *kName = "evaluate_rows_of_c";
+struct EvaluateMatrix : RowKernel {
+  static constexpr const char *kName = "evaluate_matrix";
   RowSums sums;
-  Fr *c;
+  Matrix which;
+  Fr *out;  // for the block's first row
 
-  G16_INLINE void operator()(u32 index) const {
-    c[sums.block.first_row + index] = sums.of_row(kMatrixC, index);
-  }
+  G16_INLINE void operator()(u32 index) const { out[index] = sums.of_row(which, index); }
 };
 
 }  // namespace g16

@@ -32,7 +32,7 @@ struct MultiplyFixedBase : CurveKernel<F> {
   }
 };
 
-// Makes points affine, kRun for each index and inversion. None of them is infinity.
+// Makes points affine, kRun for each index and inversion. Infinity cannot be encoded.
 template <class F>
 struct NormalizePoints : CurveKernel<F> {
   static constexpr const char *kName = sizeof(F) == sizeof(Fp) ? "normalize_g1" : "normalize_g2";
@@ -50,11 +50,15 @@ struct NormalizePoints : CurveKernel<F> {
     G16_NO_UNROLL
     for (u32 at = begin; at < end; at++) {
       out[at].x = product;
-      product = product * points[at].zzz;
+      if (!points[at].is_infinity()) product = product * points[at].zzz;
     }
     F inverse = product.inverse();
     G16_NO_UNROLL
     for (u32 at = end; at-- > begin;) {
+      if (points[at].is_infinity()) {
+        out[at] = {};
+        continue;
+      }
       Affine<F> point = points[at].affine_given(inverse * out[at].x);
       inverse = inverse * points[at].zzz;
       if (encoded) encode_in_place(point);

@@ -8,8 +8,11 @@
 #include "kernels/decode.hpp"
 #include "kernels/evaluate_rows.hpp"
 #include "kernels/fixed_base.hpp"
+#include "kernels/noise.hpp"
 #include "kernels/ntt.hpp"
 #include "kernels/packed_witness.hpp"
+#include "kernels/point_transform.hpp"
+#include "kernels/row_scalars.hpp"
 #include "kernels/setup_scalars.hpp"
 #include "kernels/witness.hpp"
 
@@ -17,9 +20,10 @@ namespace g16 {
 
 using ScalarKernel =
     std::variant<SeedTwiddles, ExtendTwiddles, NttPass<false>, NttPass<true>, CombineQuotient,
-                 ClassifyValues, PackKinds, CountTerms, ListTerms, ListDigits, FindBuckets,
-                 RankBuckets, CheckPackedValues, ExpandWitness, SumChunks, EvaluateRows,
-                 EvaluateRowsOfC, WritePowers, ScatterTerms, GatherColumns>;
+                 WeighByExponent, MultiplyRows, CombineRows, ClassifyValues, SignValues, PackKinds,
+                 CountTerms, ListTerms, ListDigits, FindBuckets, RankBuckets, CheckPackedValues,
+                 ExpandWitness, SumChunks, EvaluateRows, EvaluateMatrix, WritePowers, ScatterTerms,
+                 GatherColumns, WriteNoise>;
 
 template <class F>
 using PointKernel =
@@ -27,7 +31,9 @@ using PointKernel =
                  AddPairs<F, ArrayReader>, SumHeavyNodes<F>, FillBuckets<F>, FoldBuckets<F>,
                  CollectFolds<F>, MultiplyFixedBase<F>, NormalizePoints<F>>;
 
+using KeyKernel = std::variant<ScalePoints, PointButterflies>;
+
 // In families, which the GPU back end compiles apart.
-using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>>;
+using Kernel = std::variant<ScalarKernel, PointKernel<Fp>, PointKernel<Fp2>, KeyKernel>;
 
 }  // namespace g16

@@ -33,26 +33,37 @@ struct ClassifyValues : LightKernel {
   }
 };
 
-// The kinds of 64 values.
-struct alignas(16) KindMasks {
-  u64 ones, others;
+// For values that are known to be neither 0 nor 1, or may be taken so.
+struct SignValues : LightKernel {
+  static constexpr const char *kName = "sign_values";
+  Fr *values;
+
+  G16_INLINE void operator()(u32 index) const {
+    values[index].value = SignedScalar::from_plain(values[index].plain()).bits;
+  }
+};
+
+// The kinds of the same values of some witnesses, as bitmaps: those of one witness after another's.
+struct KindMasks {
+  u64 *ones, *others;
+  u32 words, witnesses;
 };
 
 struct PackKinds : LightKernel {
   static constexpr const char *kName = "pack_kinds";
   const u64 *kinds;  // eight to a word
-  KindMasks *masks;
+  KindMasks masks;
 
   G16_INLINE void operator()(u32 word) const {
     constexpr u64 kLowBits = 0x0101010101010101, kGatherIntoTopByte = 0x0102040810204080;
-    KindMasks packed{};
+    u64 ones = 0, others = 0;
     G16_UNROLL
     for (u32 part = 0; part < 8; part++) {
       const u64 bytes = kinds[size_t(word) * 8 + part];
-      packed.ones |= ((bytes & kLowBits) * kGatherIntoTopByte >> 56) << 8 * part;
-      packed.others |= ((bytes >> 1 & kLowBits) * kGatherIntoTopByte >> 56) << 8 * part;
+      ones |= ((bytes & kLowBits) * kGatherIntoTopByte >> 56) << 8 * part;
+      others |= ((bytes >> 1 & kLowBits) * kGatherIntoTopByte >> 56) << 8 * part;
     }
-    masks[word] = packed;
+    masks.ones[word] = ones, masks.others[word] = others;
   }
 };
 
@@ -66,44 +77,66 @@ struct QueryDensity {
   }
 };
 
-// Writes three rows of `words` counts: ones, other values, and bases.
+// Writes rows of a count for each word: the bases that any witness has a one for, each witness's
+// other values, and all bases.
 struct CountTerms : LightKernel {
   static constexpr const char *kName = "count_terms";
-  const KindMasks *masks;
+  KindMasks masks;
   QueryDensity density;
-  u32 words;
   u32 *counts;
 
   G16_INLINE void operator()(u32 word) const {
     const u64 dense = density[word];
-    counts[word] = count_ones(dense & masks[word].ones);
-    counts[words + word] = count_ones(dense & masks[word].others);
-    counts[2 * words + word] = count_ones(dense);
+    u64 any_one = 0;
+    u32 at = word;
+    for (u32 witness = 0; witness < masks.witnesses; witness++, at += masks.words) {
+      any_one |= masks.ones[at];
+      counts[masks.words + at] = count_ones(dense & masks.others[at]);
+    }
+    counts[word] = count_ones(dense & any_one);
+    counts[masks.words + at] = count_ones(dense);
   }
 };
 
-// Lists the base of every one and then of every other value, and where each other value is.
+// A base's pattern has a bit for each witness that has a one for it. With a single witness,
+// `patterns` and `other_witnesses` are null.
+struct TermLists {
+  u32 *one_bases, *patterns;
+  u32 *other_bases, *other_positions;
+  u8 *other_witnesses;
+};
+
 struct ListTerms : LightKernel {
   static constexpr const char *kName = "list_terms";
-  const KindMasks *masks;
+  KindMasks masks;
   QueryDensity density;
-  u32 words;
-  const u32 *offsets;  // the running sum over the three rows of CountTerms
-  u32 *base_indices, *other_positions;
+  const u32 *offsets;  // the running sum over the rows of CountTerms
+  const u32 *ranks;    // the same with every value dense; null if values lie at their own index
+  TermLists lists;
 
   G16_INLINE void operator()(u32 index) const {
-    const u32 word = index / 64;
-    const u64 bit = u64(1) << index % 64, dense = density[word];
-    const u64 ones = dense & masks[word].ones, others = dense & masks[word].others;
-    if (!((ones | others) & bit)) return;
-    const u32 base = offsets[2 * words + word] - offsets[2 * words] + count_ones(dense & (bit - 1));
-    if (ones & bit) {
-      base_indices[offsets[word] + count_ones(ones & (bit - 1))] = base;
-    } else {
-      const u32 term = offsets[words + word] + count_ones(others & (bit - 1));
-      base_indices[term] = base;
-      other_positions[term - offsets[words]] = index;
+    const u32 word = index / 64, words = masks.words;
+    const u64 bit = u64(1) << index % 64, dense = density[word], earlier = dense & (bit - 1);
+    if (!(dense & bit)) return;
+    const u32 *bases_before = offsets + (1 + masks.witnesses) * words;
+    const u32 base = bases_before[word] - bases_before[0] + count_ones(earlier);
+    u64 any_one = 0;
+    u32 pattern = 0;
+    for (u32 witness = 0, at = word; witness < masks.witnesses; witness++, at += words) {
+      const u64 ones = masks.ones[at], others = masks.others[at];
+      any_one |= ones;
+      pattern |= u32((ones & bit) != 0) << witness;
+      if (!(others & bit)) continue;
+      const u32 term = offsets[words + at] - offsets[words] + count_ones(others & earlier);
+      lists.other_bases[term] = base;
+      lists.other_positions[term] =
+          ranks ? ranks[words + at] - ranks[words] + count_ones(others & (bit - 1)) : index;
+      if (lists.other_witnesses) lists.other_witnesses[term] = u8(witness);
     }
+    if (pattern == 0) return;
+    const u32 term = offsets[word] + count_ones(any_one & earlier);
+    lists.one_bases[term] = base;
+    if (lists.patterns) lists.patterns[term] = pattern;
   }
 };
 

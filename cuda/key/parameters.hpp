@@ -1,11 +1,9 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
-#include <optional>
+#include <deque>
 
-#include "device/device.hpp"
-#include "key/params_file.hpp"
+#include "key/prepared_file.hpp"
+#include "key/section.hpp"
 
 namespace g16 {
 
@@ -13,24 +11,24 @@ namespace g16 {
 struct MemoryPolicy {
   size_t limit_bytes;  // 0 for none
   double idle_seconds;
-  double unused_seconds = 0;  // bases stay at least this long until a proof has asked for them
-  double wait_seconds = 0;    // how long a proof waits for memory that other programs hold
+  double unused_seconds = 0;    // bases stay at least this long until a proof has asked for them
+  double wait_seconds = 0;      // how long a proof waits for memory that other programs hold
+  size_t host_limit_bytes = 0;  // for copies of bases that stream; 0 for none
 };
 
-// A circuit's bases. Each read of a section is decoded and checked on a device, and compared with
-// the first. The host keeps a copy only of sections that some device had to stream.
+// A circuit's bases, and those of its prepared key if it has one.
 class Parameters {
  public:
-  Parameters(const std::string &path, MemoryPolicy policy);
+  // `prepared_path` may be null.
+  Parameters(const std::string &path, const char *prepared_path, MemoryPolicy policy);
 
+  const std::optional<PreparedFile> &prepared() const { return prepared_; }
   const ParamsFile &file() const { return file_; }
   const Shape &shape() const { return file_.shape(); }
   const MemoryPolicy &policy() const { return policy_; }
   u64 id() const { return id_; }
 
-  // Both use the device's queue, and wait for it.
-  void load_to_device(Query query, Device &device, u8 *target, Arena scratch);
-  const u8 *host_copy(Query query, Device &device, Arena scratch);
+  Section &section(Query query, bool prepared);
 
   size_t checked_bytes() const;
 
@@ -44,27 +42,18 @@ class Parameters {
   u64 edition() const { return edition_; }
 
   // Makes any load that is running, or still to come, give up.
-  void abandon() { abandoned_ = true; }
-  void throw_if_abandoned() const;
+  void abandon() { owner_.abandoned = true; }
+  void throw_if_abandoned() const { owner_.throw_if_abandoned(file_); }
 
  private:
-  struct Section {
-    std::optional<u64> checksum;
-    size_t checked_bytes = 0;
-    std::mutex copying;
-    Block host_copy;
-    std::atomic<const u8 *> copied{nullptr};  // the host copy, once it is whole
-  };
-
-  void decode(Query query, Device &device, u8 *device_target, u8 *host_target, Arena scratch);
-
   const ParamsFile file_;
+  std::optional<PreparedFile> prepared_;
   const MemoryPolicy policy_;
-  const u64 id_, checksum_key_;
-  mutable std::mutex checks_mutex_;  // of checksums and checked bytes
-  PerQuery<Section> sections_;
+  const u64 id_;
+  SectionOwner owner_;
+  std::deque<Section> sections_;  // those of the prepared key come last
   std::atomic<u64> edition_{0};
-  std::atomic<bool> abandoned_{false}, is_used_{false};
+  std::atomic<bool> is_used_{false};
 };
 
 }  // namespace g16

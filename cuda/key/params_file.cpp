@@ -1,66 +1,14 @@
 #include "key/params_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <system_error>
-#include <tuple>
 #include <vector>
 
 #include "curve/subgroup.hpp"
+#include "kernels/mixing.hpp"
 
 namespace g16 {
-namespace {
-
-// So that a path cannot break a log line or drive a terminal.
-std::string printable(const std::string &path) {
-  std::string text = "\"";
-  for (const unsigned char letter : path) {
-    if (letter < ' ' || letter == 0x7f) {
-      text += {'\\', 'x', "0123456789abcdef"[letter >> 4], "0123456789abcdef"[letter & 15]};
-    } else {
-      text += char(letter);
-    }
-  }
-  return text + '"';
-}
-
-std::string last_system_error() { return std::generic_category().message(errno); }
-
-auto version_of(const struct stat &status) {
-  return std::tuple(status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                    status.st_mtim.tv_nsec);
-}
-
-const char *describe(PointFault fault) {
-  switch (fault) {
-    case PointFault::kCompressed:
-      return "is marked as compressed";
-    case PointFault::kInfinity:
-      return "is marked as the point at infinity";
-    case PointFault::kOutOfRange:
-      return "has a coordinate that is not below the modulus";
-    case PointFault::kOffSubgroup:
-      return "is not in the prime-order subgroup";
-    default:
-      return "is not on the curve";
-  }
-}
-
-}  // namespace
-
-ParamsFile::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
-}
 
 ParamsFile::ParamsFile(const std::string &path)
-    : printable_path_(printable(path)),
-      // Without O_NONBLOCK, opening a pipe would wait for a writer.
-      descriptor_{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)} {
-  if (descriptor_.number < 0 || fstat(descriptor_.number, &status_) != 0) {
-    throw refusal("cannot be opened: ", last_system_error());
-  }
-  if (!S_ISREG(status_.st_mode)) throw refusal("is not a regular file");
+    : KeyFile(path, G16_ERROR_PARAMS, "parameter file") {
   if (size() < kKeyBytes) {
     throw refusal("has ", size(), " bytes, and its verifying key alone needs ", kKeyBytes);
   }
@@ -93,6 +41,7 @@ Affine<F> ParamsFile::read_key_point(const char *name) {
   if (fault != PointFault::kNone) {
     throw refusal("point ", name, " of the verifying key ", describe(fault));
   }
+  digest_ = absorb(absorb(digest_, point.x), point.y);
   return point;
 }
 
@@ -105,6 +54,7 @@ void ParamsFile::check_input_points() {
     for (size_t index = 0; index < points.size(); index++) {
       const PointFault fault = decode_in_place(points[index]);
       if (fault != PointFault::kNone) throw refusal_of_point("ic", first + index, fault);
+      digest_ = absorb(absorb(digest_, points[index].x), points[index].y);
     }
   }
 }
@@ -123,6 +73,7 @@ size_t ParamsFile::read_count(const char *section, size_t bytes_each) {
     throw refusal("section ", section, " has ", count, " points; the limit is ",
                   Shape::kMostPoints - 1);
   }
+  digest_ = stir(digest_ + count);
   return count;
 }
 
@@ -141,33 +92,6 @@ void ParamsFile::check_counts() const {
     throw refusal("sections b_g1 and b_g2 have ", points[kB1], " and ", points[kB2], " points for ",
                   variables, " variables");
   }
-}
-
-void ParamsFile::read_at(size_t offset, void *out, size_t bytes) const {
-  for (size_t done = 0; done < bytes;) {
-    const ssize_t got =
-        pread(descriptor_.number, static_cast<u8 *>(out) + done, bytes - done, offset + done);
-    if (got > 0) {
-      done += got;
-    } else if (got == 0) {
-      throw refusal("has changed since it was opened: it no longer reaches byte ", offset + done);
-    } else if (errno != EINTR) {
-      throw refusal("cannot be read at byte ", offset + done, ": ", last_system_error());
-    }
-  }
-}
-
-bool ParamsFile::modified_since_opening() const {
-  struct stat now;
-  return fstat(descriptor_.number, &now) != 0 || version_of(now) != version_of(status_);
-}
-
-bool ParamsFile::is_same_as(const ParamsFile &other) const {
-  return version_of(status_) == version_of(other.status_);
-}
-
-Error ParamsFile::refusal_of_point(const char *section, size_t index, PointFault fault) const {
-  return refusal("point ", index, " of section ", section, " ", describe(fault));
 }
 
 }  // namespace g16

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <sys/stat.h>
-
-#include <string>
-
-#include "curve/encoding.hpp"
+#include "key/key_file.hpp"
 #include "key/shape.hpp"
-#include "support/error.hpp"
 
 namespace g16 {
 
@@ -17,8 +12,7 @@ struct BlindingKey {
 };
 
 // An open file in bellperson's Parameters format, with its layout and verifying key checked.
-// It is read, never mapped, so a file that shrinks is an error and not a signal.
-class ParamsFile {
+class ParamsFile : public KeyFile {
  public:
   static constexpr size_t kKeyBytes = 3 * sizeof(Affine<Fp>) + 3 * sizeof(Affine<Fp2>);
   static constexpr size_t kInputsOffset = kKeyBytes + sizeof(u32);
@@ -27,29 +21,13 @@ class ParamsFile {
 
   const Shape &shape() const { return shape_; }
   const BlindingKey &key() const { return key_; }
-  size_t size() const { return status_.st_size; }
   size_t trailing_bytes() const { return size() - cursor_; }
-
   size_t offset_of(Query query) const { return offsets_[query]; }
-  void read_at(size_t offset, void *out, size_t bytes) const;
 
-  bool modified_since_opening() const;
-  bool is_same_as(const ParamsFile &other) const;
-
-  // An error that names the file.
-  template <class... Parts>
-  Error refusal(const Parts &...parts) const {
-    return Error(G16_ERROR_PARAMS, "parameter file ", printable_path_, ": ", parts...);
-  }
-
-  Error refusal_of_point(const char *section, size_t index, PointFault fault) const;
+  // Of the verifying key and the counts, which tell these parameters from all others.
+  u64 digest() const { return digest_; }
 
  private:
-  struct Descriptor {
-    int number;
-    ~Descriptor();
-  };
-
   size_t read_count(const char *section, size_t bytes_each);
   void check_counts() const;
 
@@ -57,9 +35,7 @@ class ParamsFile {
   Affine<F> read_key_point(const char *name);
   void check_input_points();
 
-  std::string printable_path_;
-  Descriptor descriptor_;
-  struct stat status_{};
+  u64 digest_ = 0;
   size_t cursor_ = 0;
   Shape shape_{};
   BlindingKey key_{};

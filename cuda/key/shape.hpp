@@ -6,6 +6,17 @@
 
 namespace g16 {
 
+struct Range {
+  size_t begin, end;
+
+  size_t size() const { return end - begin; }
+
+  // If these are words of a bitmap, the bits that they cover out of `count`.
+  Range bits(size_t count) const { return {lesser(64 * begin, count), lesser(64 * end, count)}; }
+
+  bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
+};
+
 // The vectors of bases, in the file's order.
 enum Query { kH, kL, kA, kB1, kB2 };
 inline constexpr std::array kQueries{kH, kL, kA, kB1, kB2};
@@ -40,6 +51,17 @@ struct Shape {
   size_t input_words() const { return divide_up(inputs, 64); }
   size_t aux_words() const { return divide_up(aux(), 64); }
   size_t witness_words() const { return input_words() + aux_words(); }
+
+  // The parts of some such words. Aux's are counted from its own start.
+  Range input_words_of(Range words) const {
+    return {lesser(words.begin, input_words()), lesser(words.end, input_words())};
+  }
+  Range aux_words_of(Range words) const {
+    const Range head = input_words_of(words);
+    return {words.begin - head.begin, words.end - head.end};
+  }
+
+  size_t witness_values() const { return 64 * input_words() + aux(); }
 };
 
 }  // namespace g16

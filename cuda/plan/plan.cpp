@@ -1,6 +1,6 @@
-// Memory is spent in one order: two vectors, the least that evaluates a circuit, resident bases,
-// and only then the comforts of `Layout`. Nothing is given up for what comes later, so more memory
-// never means more of the host's, or more bytes on the bus.
+// Memory is spent in one order: two vectors, the least that evaluates a circuit, the whole witness
+// and the matrices, and then resident bases. Nothing is given up for what comes later, so more
+// memory never means more of the host's, or more bytes on the bus.
 #include "plan/plan.hpp"
 
 #include <algorithm>
@@ -20,16 +20,21 @@ struct Layout {
   bool whole_witness, keeps_c, overlapped;
 };
 
-constexpr Layout kOverlapped{true, true, true};
+constexpr Layout kOverlapped{true, true, true}, kOverlappedInTwo{true, false, true};
+
+// Each bit of a pattern doubles its buckets.
+constexpr u32 kMostWitnessesAtOnce = 16;
 
 size_t value_bytes(size_t words) { return words * 64 * sizeof(Fr); }
-size_t density_bytes(size_t words) { return 2 * Arena::footprint(words * sizeof(u64)); }
+size_t bitmap_pair_bytes(size_t words) { return 2 * Arena::footprint(words * sizeof(u64)); }
 
 class Planner {
  public:
-  Planner(const Shape &shape, const JobSizes &job, const Tuning &tuning)
+  Planner(const Shape &shape, const JobSizes &job, const PerQuery<size_t> &points,
+          const Tuning &tuning)
       : shape_(shape),
         job_(job),
+        points_(points),
         tuning_(tuning),
         vector_(Arena::footprint(shape.domain() * sizeof(Fr))),
         whole_(window(shape.aux_words())) {}
@@ -40,6 +45,7 @@ class Planner {
   // Resident bases may not squeeze the workspace until its slices are too small to be efficient.
   // H goes first if it can, since a job's proofs share the streaming of the others.
   PerQuery<bool> choose_resident(size_t budget) const {
+    if (job_.has_circuit()) return resident_in_order(budget);
     const size_t kept = std::max(least_workspace(), 2 * vector_ + spare() + vector_ / 16);
     const auto merit = [&](const PerQuery<bool> &set) {
       return std::tuple(set[kH], bytes_of(set), std::count(set.begin(), set.end(), true));
@@ -55,28 +61,34 @@ class Planner {
 
   size_t bytes_of(const PerQuery<bool> &sections) const {
     size_t total = 0;
-    for (const Query query : kQueries) total += sections[query] ? shape_.bytes(query) : 0;
+    for (const Query query : kQueries) total += sections[query] ? bytes(query) : 0;
     return total;
   }
 
   // The room is at least `least_workspace`.
   Plan plan(const PerQuery<bool> &resident, size_t room) const {
-    Plan plan = lay_out(resident == kAllResident ? best_layout(room) : tightest());
+    Plan plan = lay_out(best_layout(resident == kAllResident, room));
+    plan.prepared = job_.prepared;
+    plan.points = points_;
     plan.resident = resident;
     plan.slices = plan.witness_first ? 1 : count_slices(resident, room - plan.sums.offset);
-    plan.slice = slice_of(plan.slices);
+    plan.slice = slice_of(plan.slices, resident);
 
+    const size_t piece =
+        resident[kH] ? 0 : Arena::footprint(plan.slice.points[kH] * point_bytes(kH));
     const size_t staging = plan.witness_first ? 0 : staging_bytes(plan.slice, resident);
-    const size_t useful =
-        std::max(plan.transforms.offset + vector_ + spare(),
-                 plan.sums.offset + staging + useful_scratch(plan.slice, resident));
-    plan.workspace_bytes = std::min(room, useful);
-    plan.transforms.bytes = plan.workspace_bytes - plan.transforms.offset;
-    plan.sums.bytes = plan.workspace_bytes - plan.sums.offset;
+    const size_t useful = std::max(plan.transforms.offset + vector_ + spare() + piece,
+                                   plan.sums.offset + staging + useful_scratch(plan.slice));
+    plan.workspace_bytes = std::min(room, useful) / Arena::kAlignment * Arena::kAlignment;
+    plan.first_piece = {plan.workspace_bytes - piece, piece};
+    plan.sums.bytes = plan.first_piece.offset - plan.sums.offset;
+    // With a quarter of the twiddles stored, a transform takes a few percent longer.
+    const bool is_early = plan.transforms.offset + spare() + vector_ / 4 <= plan.first_piece.offset;
+    plan.transforms.bytes = plan.workspace_bytes - plan.transforms.offset - (is_early ? piece : 0);
 
     plan.device_bytes = bytes_of(resident) + plan.workspace_bytes;
     plan.host_key_bytes = bytes_of(kAllResident) - bytes_of(resident);
-    plan.shared_upload_bytes = plan.host_key_bytes - (resident[kH] ? 0 : shape_.bytes(kH));
+    plan.shared_upload_bytes = plan.host_key_bytes - (resident[kH] ? 0 : bytes(kH));
     plan.upload_bytes = plan.host_key_bytes + upload_bytes_without_bases(plan);
     return plan;
   }
@@ -85,6 +97,24 @@ class Planner {
   size_t assignment_bytes() const { return 3 * vector_ + value_bytes(shape_.witness_words()); }
 
  private:
+  size_t bytes(Query query) const { return points_[query] * point_bytes(query); }
+
+  // Matrices come first: they cross the bus for every proof, from pageable memory, and no
+  // arithmetic hides them. With a fixed order, what streams for a small witness also streams for a
+  // large one, so the load makes no copy in vain.
+  PerQuery<bool> resident_in_order(size_t budget) const {
+    PerQuery<bool> resident{};
+    size_t needed = roomy(kOverlappedInTwo);
+    for (const Query query : kQueries) {
+      needed += bytes(query);
+      resident[query] = needed <= budget || points_[query] == 0;
+    }
+    return resident;
+  }
+
+  // Resident matrices may not squeeze out the scratch of the sums.
+  size_t roomy(Layout layout) const { return workspace_for(layout) + vector_; }
+
   size_t window(size_t words) const {
     return job_.has_circuit() ? window_bytes(shape_, words, job_.others) : 0;
   }
@@ -96,13 +126,14 @@ class Planner {
     return {!are_local || whole_ <= 2 * window(job_.widest_window), false, false};
   }
 
-  Layout best_layout(size_t room) const {
+  Layout best_layout(bool all_resident, size_t room) const {
     if (!job_.has_circuit()) {
-      const size_t fair = fair_scratch(slice_of(1), kAllResident);
-      return lay_out(kOverlapped).sums.offset + fair <= room ? kOverlapped : tightest();
+      const size_t fair = fair_scratch(slice_of(1, kAllResident));
+      return all_resident && lay_out(kOverlapped).sums.offset + fair <= room ? kOverlapped
+                                                                             : tightest();
     }
-    // Resident matrices may not squeeze out the scratch of the sums.
-    if (workspace_for(kOverlapped) + vector_ <= room) return kOverlapped;
+    if (all_resident && roomy(kOverlapped) <= room) return kOverlapped;
+    if (roomy(kOverlappedInTwo) <= room) return kOverlappedInTwo;
     for (const Layout layout : {Layout{true, true, false}, Layout{true, false, false}}) {
       if (workspace_for(layout) <= room) return layout;
     }
@@ -119,7 +150,7 @@ class Planner {
     const auto take = [&](size_t bytes) { return Span{(end += bytes) - bytes, bytes}; };
     const auto take_inputs = [&] {
       plan.matrices = take(layout.overlapped ? job_.matrix_bytes : 2 * job_.block_bytes);
-      plan.witness = take(plan.witness_first     ? value_bytes(words) + density_bytes(words)
+      plan.witness = take(plan.witness_first     ? value_bytes(words) + bitmap_pair_bytes(words)
                           : layout.whole_witness ? whole_
                                                  : 2 * window(job_.widest_window));
     };
@@ -145,49 +176,67 @@ class Planner {
     return lay_out(layout).transforms.offset + spare() + 2 * window(1);
   }
 
-  SliceSize slice_of(size_t slices) const {
-    SliceSize slice{divide_up(shape_.witness_words(), slices), {}, 0};
+  SliceSize slice_of(size_t slices, const PerQuery<bool> &resident) const {
+    const size_t words = divide_up(shape_.witness_words(), slices);
     // Densities vary along the witness. Where one is far above its mean, slices come out shorter.
-    for (const Query query : kQueries) {
-      const size_t all = shape_.points[query], mean = divide_up(all, slices);
-      slice.points[query] = std::min({all, 64 * slice.witness_words, mean + mean / 8 + 64});
+    const auto share_of = [&](size_t all) {
+      const size_t mean = divide_up(all, slices);
+      return std::min({all, 64 * words, mean + mean / 8 + 64});
+    };
+    SliceSize slice{words, {}, 1, 64 * words};
+    for (const Query query : kWitnessQueries) slice.points[query] = share_of(points_[query]);
+    if (job_.has_circuit()) {
+      // Witnesses share their ones, so only those with many gain by being summed at once.
+      if (job_.others <= shape_.aux() / 4) {
+        slice.witnesses = std::clamp(floor_log2(u32(words)), 1u, kMostWitnessesAtOnce);
+      }
+      slice.values = slice.witnesses * share_of(shape_.inputs + job_.others);
     }
-    slice.points[kH] = divide_up(shape_.points[kH], slices);
-    slice.packed_bytes = window(slice.witness_words);
+    // H streams for every proof, so it gets larger pieces where the rest streams once for many.
+    const size_t pieces = resident[kH] ? 1 : divide_up(slices, slice.witnesses > 1 ? 3 : 1);
+    slice.points[kH] = divide_up(points_[kH], pieces);
     return slice;
   }
 
-  // One slice of the witness arrives while another is summed. Packed ones take turns to expand.
+  // One slice of the witnesses, or one piece of H, arrives while another is summed.
   size_t staging_bytes(const SliceSize &slice, const PerQuery<bool> &resident) const {
-    size_t total = (job_.has_circuit() ? 1 : 2) * value_bytes(slice.witness_words) +
-                   2 * (density_bytes(slice.witness_words) + slice.packed_bytes);
+    const size_t masks = job_.has_circuit() ? slice.witnesses * slice.witness_words : 0;
+    size_t total = 2 * (Arena::footprint(slice.values * sizeof(Fr)) +
+                        bitmap_pair_bytes(slice.witness_words) + bitmap_pair_bytes(masks));
+    const size_t second_piece = std::min(slice.points[kH], points_[kH] - slice.points[kH]);
+    if (!resident[kH]) total += Arena::footprint(second_piece * point_bytes(kH));
     for (const Query query : kQueries) {
-      total += resident[query] ? 0 : Arena::footprint(slice.points[query] * point_bytes(query));
+      if (resident[query]) continue;
+      total += Arena::footprint(slice.points[query] * point_bytes(query)) + Arena::kAlignment;
     }
     return total;
   }
 
+  // A prepared key's scalars are split too, to drop the zeros.
   size_t least_scratch(const SliceSize &slice) const {
-    return tuning_.least_scratch + (SplitValues::kBytesPerValue + 1) * 64 * slice.witness_words;
+    const size_t h_words = job_.prepared ? divide_up(slice.points[kH], 64) : 0;
+    return tuning_.least_scratch + SplitValues::scratch_bytes(h_words, 1, 0) +
+           SplitValues::scratch_bytes(slice.witness_words, slice.witnesses, slice.values);
   }
 
-  size_t useful_scratch(const SliceSize &slice, const PerQuery<bool> &resident) const {
-    const size_t h_terms = resident[kH] ? shape_.points[kH] : slice.points[kH];
-    return least_scratch(slice) +
-           useful_msm_scratch(std::max(h_terms, 64 * slice.witness_words), tuning_);
+  size_t useful_scratch(const SliceSize &slice) const {
+    const size_t terms = std::max(slice.points[kH], 64 * slice.witness_words);
+    return least_scratch(slice) + useful_msm_scratch(terms, tuning_);
   }
 
-  // A quarter of the useful scratch costs a few percent of speed.
-  size_t fair_scratch(const SliceSize &slice, const PerQuery<bool> &resident) const {
-    return std::max(least_scratch(slice), useful_scratch(slice, resident) / 4);
+  // A fifth of the useful scratch costs a few percent of speed.
+  size_t fair_scratch(const SliceSize &slice) const {
+    const size_t least = least_scratch(slice);
+    return least + (useful_scratch(slice) - least) / 5;
   }
 
   // The fewest whose staging areas leave fair scratch.
   size_t count_slices(const PerQuery<bool> &resident, size_t room) const {
     const auto fits = [&](size_t slices) {
-      const SliceSize slice = slice_of(slices);
-      const size_t fair = std::min(fair_scratch(slice, resident), room / (resident[kH] ? 2 : 3));
-      return staging_bytes(slice, resident) + std::max(least_scratch(slice), fair) <= room;
+      const SliceSize slice = slice_of(slices, resident);
+      const size_t least = least_scratch(slice);
+      const size_t beyond = std::min(fair_scratch(slice) - least, room / (resident[kH] ? 2 : 3));
+      return staging_bytes(slice, resident) + least + beyond <= room;
     };
     size_t too_few = 0, enough = std::max(shape_.domain(), shape_.witness_words());
     while (too_few + 1 < enough) {
@@ -202,11 +251,12 @@ class Planner {
     const size_t windows = plan.whole_witness ? 0 : std::max(whole_, window(job_.all_windows));
     const size_t for_sums = whole_, for_rows = plan.whole_witness ? whole_ : windows;
     return for_sums + for_rows + (plan.overlapped ? 0 : job_.matrix_bytes) +
-           (plan.keeps_c() ? 0 : job_.matrix_c_bytes + windows);
+           (plan.keeps_c() || plan.overlapped ? 0 : job_.second_pass_bytes + windows);
   }
 
   const Shape &shape_;
   const JobSizes job_;
+  const PerQuery<size_t> points_;
   const Tuning &tuning_;
   const size_t vector_, whole_;
 };
@@ -236,13 +286,27 @@ size_t window_bytes(const Shape &shape, size_t words, size_t others) {
          2 * Arena::footprint(words * sizeof(u64)) + Arena::footprint(words * sizeof(u32));
 }
 
+PerQuery<size_t> points_of(const Shape &shape, const JobSizes &job) {
+  PerQuery<size_t> points = shape.points;
+  if (job.prepared) points[kH] = job.rows, points[kL] = shape.witness_values();
+  if (job.without_b_g1) points[kB1] = 0;
+  return points;
+}
+
 Plan make_plan(const Shape &shape, const JobSizes &job, const Offer &offer, const Tuning &tuning) {
-  const Planner given(shape, job, tuning), assignments(shape, {}, tuning);
+  const PerQuery<size_t> points = points_of(shape, job);
+  const Planner given(shape, job, points, tuning), assignments(shape, {}, points, tuning);
   const size_t least = assignments.least_workspace();
   const size_t budget = choose_budget(offer, least, given.least_workspace(), tuning);
   const PerQuery<bool> resident = (offer.bases_first ? assignments : given).choose_resident(budget);
   const size_t room = (budget - given.bytes_of(resident)) / Arena::kAlignment * Arena::kAlignment;
   const bool on_host = room < given.least_workspace();
+  if (on_host && job.prepared) {
+    // An assignment has nothing to evaluate a second time.
+    JobSizes plain = job;
+    plain.prepared = false;
+    return make_plan(shape, plain, offer, tuning);
+  }
 
   Plan plan = (on_host ? assignments : given).plan(resident, room);
   plan.least_budget = least;

@@ -75,23 +75,32 @@ class Share {
     return !waiting_.empty();
   }
 
-  // The next partition, and those after it that can share its streaming.
-  std::vector<Partition *> take(const Plan &plan, std::vector<Slice> &slices) {
+  // The next partition, and those after it that can share its work.
+  std::vector<Partition *> take(const Lease &lease, std::vector<Slice> &slices) {
+    const Plan &plan = lease.placement().plan;
+    const auto cut = [&](const std::vector<Partition *> &some) {
+      std::vector<const Witness *> witnesses;
+      for (const Partition *partition : some) witnesses.push_back(&partition->witness);
+      return cut_into_slices(witnesses, lease.shape(), plan);
+    };
     const std::lock_guard lock(mutex_);
     std::vector<Partition *> partitions;
     if (waiting_.empty()) return partitions;
-    slices = waiting_.front()->witness.slices(plan.slice);
+    // Assignments may differ in their densities, and the witnesses of one circuit cannot.
+    const bool are_packed = waiting_.front()->witness.packed().has_value();
+    slices = cut({waiting_.front()});
     do {
       partitions.push_back(waiting_.front());
       waiting_.pop_front();
-    } while (plan.shared_upload_bytes > 0 && !waiting_.empty() &&
-             waiting_.front()->witness.slices(plan.slice) == slices);
+    } while (plan.shares_work() && !waiting_.empty() &&
+             (are_packed || cut({waiting_.front()}) == slices));
+    if (are_packed && partitions.size() > 1) slices = cut(partitions);
     return partitions;
   }
 
   void prove_next(Lease &lease, double waited_seconds) {
     std::vector<Slice> slices;
-    const std::vector<Partition *> partitions = take(lease.placement().plan, slices);
+    const std::vector<Partition *> partitions = take(lease, slices);
     if (partitions.empty()) return;
     for (Partition *partition : partitions) {
       partition->proof.timings.wait = waited_seconds;
@@ -153,13 +162,16 @@ void run_on(const std::vector<SharedDevice *> &devices,
   if (cause) std::rethrow_exception(cause);
 }
 
-JobSizes sizes_of(const Job::Request &request) {
+bool draws_blinding(const Job::Request &request) { return !request.r && !request.s; }
+
+JobSizes sizes_of(const Job::Request &request, const Parameters &params) {
   if (!request.circuit) return {};
   size_t others = 0;
   for (size_t index = 0; index < request.count; index++) {
     others = greater(others, request.witnesses[index].other_count);
   }
-  return job_sizes(*request.circuit, others);
+  return job_sizes(*request.circuit, others, params.prepared().has_value(),
+                   draws_blinding(request));
 }
 
 }  // namespace
@@ -168,12 +180,13 @@ Job::Job(std::shared_ptr<Srs> srs, const Request &request)
     : srs_(std::move(srs)), proofs_(request.count) {
   std::vector<std::optional<Partition>> partitions(request.count);
   const Shape &shape = srs_->params()->shape();
-  if (request.circuit) request.circuit->require_fit(shape);
+  if (request.circuit) require_fit(*request.circuit, *srs_->params());
   parallel_for(request.count, [&](size_t index) {
     const std::string kind = request.circuit ? "witness " : "assignment ";
     const std::string label = request.count > 1 ? kind + std::to_string(index) + ": " : "";
     PendingProof &proof = proofs_[index];
     with_label(label, [&] {
+      proof.is_blinded_afterwards = draws_blinding(request);
       set_blinding(proof.r, request.r, index, "r");
       set_blinding(proof.s, request.s, index, "s");
       partitions[index].emplace(Partition{
@@ -183,7 +196,8 @@ Job::Job(std::shared_ptr<Srs> srs, const Request &request)
           proof});
     });
   });
-  Caller caller(srs_->params(), sizes_of(request), request.mutex, request.options.urgent);
+  Caller caller(srs_->params(), sizes_of(request, *srs_->params()), request.mutex,
+                request.options.urgent);
   run_on(choose_devices(*srs_, request.options.gpu, request.count), partitions, caller,
          request.options);
 }

@@ -13,6 +13,7 @@ struct PendingProof {
   BitSums<Fp> h_and_l, a, b_g1;
   BitSums<Fp2> b_g2;
   Fr r{}, s{};
+  bool is_blinded_afterwards = false;  // then it needs no B in G1
   g16_timings timings{};
 
   ~PendingProof() { explicit_bzero(&r, sizeof r), explicit_bzero(&s, sizeof s); }

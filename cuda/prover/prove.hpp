@@ -4,8 +4,8 @@
 
 namespace g16 {
 
-// The device's part of these proofs, which all have these slices. More than one share a pass over
-// the streamed bases of L, A and B.
+// The device's part of these proofs, which all have these slices. They share one pass over
+// the bases of L, A and B.
 void prove(Lease &lease, const std::vector<Partition *> &partitions,
            const std::vector<Slice> &slices);
 

@@ -1,15 +1,11 @@
 #pragma once
 
-#include "prover/partition.hpp"
-#include "sharing/uploads.hpp"
+#include "prover/witness_sums.hpp"
 
 namespace g16 {
 
-// One proof's sum over h, and the sums of any number of witnesses over L, A and B.
-//
-// Witnesses, and bases that are not resident, pass through the device in slices. Each streamed
-// query has one staging area, which is refilled as soon as it is used up, while the other queries
-// have their turns. A step is one witness's share of one slice.
+// One proof's sum over h, and the witness sums of any number of proofs. H comes in pieces, two of
+// which are on the device at a time if it streams.
 class Sums {
  public:
   // Touches no device memory yet.
@@ -17,42 +13,29 @@ class Sums {
        const std::vector<Slice> &slices);
 
   // For a plan that sums the witness first.
-  void request_first_slice();
-  void await_first_slice() { uploads_.await(next_window_); }
-  void add_witnesses() { catch_up(1); }
+  void request_first_slice() { witnesses_.request_first_slice(); }
+  void await_first_slice() { witnesses_.await_first_slice(); }
+  void add_witnesses() { witnesses_.catch_up(1, scratch_); }
 
-  // Spreads the steps that are left evenly over the sum over h, so that the bus, which bounds the
-  // former, is busy while the multiplier works on the latter.
-  void add_h_and_witnesses(const SignedScalar *h, PendingProof &proof);
+  // For a plan that sends H early, once the lease has entered its kernels.
+  void request_first_piece() { request_pieces_below(1); }
+
+  // Spreads the witnesses' steps evenly over the sum over h, so that the bus, which bounds the
+  // former, is busy while the multiplier works on the latter. `h` holds SignedScalars, or for a
+  // prepared key, values.
+  void add_h_and_witnesses(Fr *h, PendingProof &proof);
 
  private:
-  struct Bases {
-    u8 *area;  // null if resident
-    const u8 *first;
-    std::shared_future<void> ready;
-  };
-
-  size_t steps() const { return slices_.size() * witnesses_.size(); }
-  Partition &partition_of(size_t step) const { return *witnesses_[step % witnesses_.size()]; }
-  const Slice &slice_of(size_t step) const { return slices_[step / witnesses_.size()]; }
-
-  void request_bases(Query query, Range range);
-  void request_witness(size_t step);
-  template <class F>
-  const Affine<F> *await_bases(Query query);
-  void catch_up(double share);
-  void add_step(size_t step);
+  Range piece(size_t number) const;
+  void request_pieces_below(size_t end);
+  void add_piece(Fr *h, Range range, PendingProof &proof);
 
   Lease &lease_;
-  Uploads &uploads_;
   const Plan &plan_;
-  const std::vector<Partition *> witnesses_;
-  const std::vector<Slice> &slices_;
   Arena scratch_;
-  std::vector<SliceArea> areas_;  // one is filled while the other is summed
-  std::shared_future<std::optional<WitnessView>> next_window_;
-  PerQuery<Bases> bases_{};
-  size_t steps_done_ = 0;
+  BaseStream h_bases_;
+  WitnessSums witnesses_;
+  size_t pieces_requested_ = 0;
 };
 
 }  // namespace g16

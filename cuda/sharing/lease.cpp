@@ -29,7 +29,7 @@ void pause_or_give_up(const Caller &caller, const Stopwatch &waited, const Error
 
 void Lease::take(SharedDevice &shared, Caller &caller, const std::function<bool()> &is_wanted,
                  const std::function<void(Lease &)> &work) {
-  if (caller.job) caller.params->note_proof();
+  if (!caller.is_load) caller.params->note_proof();
   std::optional<Stopwatch> since_refused;
   for (u64 tried_owner = 0; is_wanted();) {
     try {
@@ -61,10 +61,11 @@ bool Lease::enter_as_preemptor() {
   take_queue();
   if (!shared_.owner_to_preempt(*caller_.params, caller_.urgent)) return false;
   try {
-    const Placement *ready = shared_.preemptors_.placement_for(*caller_.params, caller_.job);
-    placement_ = ready ? *ready
-                       : shared_.preemptors_.set_up(
-                             caller_.params, caller_.job.value_or(JobSizes{}), &shared_.residency_);
+    const Placement *ready =
+        shared_.preemptors_.placement_for(*caller_.params, caller_.job_to_cover());
+    placement_ = ready
+                     ? *ready
+                     : shared_.preemptors_.set_up(caller_.params, caller_.job, &shared_.residency_);
   } catch (const Error &error) {
     if (error.code() != G16_ERROR_MEMORY) throw;
     return false;
@@ -84,7 +85,8 @@ bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_want
   });
   check();
   if (!is_wanted()) return false;
-  if (const Placement *ready = shared_.residency_.placement_for(*caller_.params, caller_.job)) {
+  if (const Placement *ready =
+          shared_.residency_.placement_for(*caller_.params, caller_.job_to_cover())) {
     placement_ = *ready;
     return true;
   }
@@ -102,11 +104,11 @@ bool Lease::enter_as_owner(u64 tried_owner, const std::function<bool()> &is_want
 void Lease::set_up_as_owner() try {
   shared_.become_owner(caller_.params);
   shared_.preemptors_.release_after(INFINITY);  // or the plan would depend on past preemptors
-  placement_ = shared_.residency_.set_up(caller_.params, caller_.job.value_or(JobSizes{}));
+  placement_ = shared_.residency_.set_up(caller_.params, caller_.job);
 } catch (const Error &error) {
-  const bool may_wait = caller_.job && caller_.params->policy().wait_seconds > 0;
+  const bool may_wait = !caller_.is_load && caller_.params->policy().wait_seconds > 0;
   if (error.code() != G16_ERROR_MEMORY || !may_wait ||
-      !shared_.could_hold(*caller_.params, *caller_.job))
+      !shared_.could_hold(*caller_.params, caller_.job))
     throw;
   // Two programs that each kept a part of the card would wait for each other.
   shared_.residency_.release_after(INFINITY);

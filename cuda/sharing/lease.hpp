@@ -9,12 +9,17 @@ namespace g16 {
 
 // What the workers of one call have in common.
 struct Caller {
-  Caller(std::shared_ptr<Parameters> its_params, std::optional<JobSizes> its_job,
-         Turnstile *mutex_or_null, bool is_urgent)
+  Caller(std::shared_ptr<Parameters> its_params, const JobSizes &its_job, Turnstile *mutex_or_null,
+         bool is_urgent)
       : params(std::move(its_params)), job(its_job), mutex(mutex_or_null), urgent(is_urgent) {}
 
+  std::optional<JobSizes> job_to_cover() const {
+    return is_load ? std::nullopt : std::optional(job);
+  }
+
   const std::shared_ptr<Parameters> params;
-  const std::optional<JobSizes> job;  // none for a load
+  const JobSizes job;
+  bool is_load = false;  // which is done if the device is set up for any job over these parameters
   JointLock mutex;
   const bool urgent;
   std::atomic<bool> stopping{false};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "algorithms/additions.hpp"
+
 namespace g16 {
 
 const Placement *Residency::placement_for(const Parameters &params,
@@ -19,7 +21,7 @@ const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params, co
   bring_to_front(params);
   if (const u64 edition = params->edition();
       std::exchange(keys_.front().edition, edition) != edition) {
-    for (Section &section : keys_.front().sections) section.loaded = false;
+    for (Bases &bases : keys_.front().bases) bases.loaded = false;
   }
   Placement placement{};
   placement.job = job;
@@ -27,16 +29,19 @@ const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params, co
   placement.workspace = workspace_.get();
   placement.matrices = std::make_shared<std::vector<BlockView>>();
   const Arena scratch = placement.arena({0, placement.plan.workspace_bytes});
+  if (!owner) choose_additions(device_, params->shape().domain(), scratch);
   for (const Query query : kQueries) {
-    Section &section = keys_.front().sections[query];
-    if (params->shape().points[query] == 0) continue;
+    if (placement.plan.points[query] == 0) continue;
+    Section &section = params->section(query, placement.plan.prepared);
+    placement.sections[query] = &section;
     if (!placement.plan.resident[query]) {
-      placement.bases[query] = params->host_copy(query, device_, scratch);
+      section.get_ready_to_stream(device_, scratch);
       continue;
     }
-    if (!section.loaded) params->load_to_device(query, device_, section.memory.get(), scratch);
-    section.loaded = true;
-    placement.bases[query] = section.memory.get();
+    Bases &bases = keys_.front().bases[query];
+    if (!bases.loaded) section.load(device_, bases.memory.get(), scratch);
+    bases.loaded = true;
+    placement.resident[query] = bases.memory.get();
   }
   return placement_.emplace(placement);
 }
@@ -48,13 +53,13 @@ void Residency::bring_to_front(const std::shared_ptr<Parameters> &params) {
   if (known != keys_.end()) {
     keys_.splice(keys_.begin(), keys_, known);
   } else {
-    keys_.push_front({params->id(), params, params->shape(), params->policy().idle_seconds, {}});
+    keys_.push_front({params->id(), params, params->policy().idle_seconds, {}});
   }
 }
 
 // Another process may take memory between our asking and our allocating, so a failure means a
 // smaller plan.
-Plan Residency::allocate_best_plan(const Parameters &params, const JobSizes &job,
+Plan Residency::allocate_best_plan(Parameters &params, const JobSizes &job,
                                    const Residency *owner) {
   Offer offer{0, params.policy().limit_bytes};
   offer.bases_first = owner != nullptr;
@@ -66,7 +71,7 @@ Plan Residency::allocate_best_plan(const Parameters &params, const JobSizes &job
     const Plan plan = make_plan(params.shape(), job, offer, device_.tuning());
     if (owner && plan.streams_bases()) throw Error(G16_ERROR_MEMORY, "no room for a preemptor");
     try {
-      allocate(plan);
+      allocate(params, plan);
       return plan;
     } catch (const Error &error) {
       if (error.code() != G16_ERROR_MEMORY) throw;
@@ -81,12 +86,16 @@ Plan Residency::allocate_best_plan(const Parameters &params, const JobSizes &job
   }
 }
 
-void Residency::allocate(const Plan &plan) {
+void Residency::allocate(Parameters &params, const Plan &plan) {
   Key &key = keys_.front();
+  PerQuery<const Section *> wanted{};
   size_t missing = 0;
   for (const Query query : kQueries) {
-    if (!plan.resident[query]) key.sections[query] = {};
-    if (plan.resident[query] && !key.sections[query].memory) missing += key.shape.bytes(query);
+    if (plan.resident[query] && plan.points[query] > 0) {
+      wanted[query] = &params.section(query, plan.prepared);
+    }
+    if (key.bases[query].section != wanted[query]) key.bases[query] = {};
+    if (wanted[query] && !key.bases[query].memory) missing += plan.bytes(query);
   }
 
   // A larger workspace stays if there is room, so that keys take turns without allocating.
@@ -95,8 +104,8 @@ void Residency::allocate(const Plan &plan) {
     missing += plan.workspace_bytes;
   }
   for (auto other = keys_.rbegin(); &*other != &key; ++other) {
-    for (Section &section : other->sections) {
-      if (held_bytes() + missing > plan.budget) section = {};
+    for (Bases &bases : other->bases) {
+      if (held_bytes() + missing > plan.budget) bases = {};
     }
   }
 
@@ -105,10 +114,8 @@ void Residency::allocate(const Plan &plan) {
     workspace_bytes_ = plan.workspace_bytes;
   }
   for (const Query query : kQueries) {
-    Section &section = key.sections[query];
-    if (plan.resident[query] && !section.memory && key.shape.points[query] > 0) {
-      section.memory = device_.allocate(key.shape.bytes(query));
-    }
+    if (!wanted[query] || key.bases[query].memory) continue;
+    key.bases[query] = {device_.allocate(plan.bytes(query)), wanted[query], plan.bytes(query)};
   }
 }
 
@@ -136,9 +143,7 @@ void Residency::release_workspace() {
 size_t Residency::held_bytes() const {
   size_t total = workspace_bytes_;
   for (const Key &key : keys_) {
-    for (const Query query : kQueries) {
-      total += key.sections[query].memory ? key.shape.bytes(query) : 0;
-    }
+    for (const Bases &bases : key.bases) total += bases.bytes;
   }
   return total;
 }

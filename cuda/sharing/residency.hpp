@@ -12,7 +12,8 @@ struct Placement {
   JobSizes job;
   Plan plan;
   u8 *workspace;
-  PerQuery<const u8 *> bases;  // on the device if resident, else on the host
+  PerQuery<const Section *> sections;
+  PerQuery<const u8 *> resident;  // on the device; null for bases that stream
   // Those in the inbox, once they are loaded. The inbox's lock guards them.
   std::shared_ptr<std::vector<BlockView>> matrices;
 
@@ -46,24 +47,25 @@ class Residency {
   double release_after(double idle_seconds);
 
  private:
-  struct Section {
+  struct Bases {
     Block memory;
+    const Section *section = nullptr;
+    size_t bytes = 0;
     bool loaded = false;
   };
 
   struct Key {
     u64 id;
     std::weak_ptr<Parameters> params;
-    Shape shape;
     double idle_seconds;
-    PerQuery<Section> sections;
+    PerQuery<Bases> bases;
     u64 edition = 0;  // of the parameters, when the sections were loaded
   };
 
   size_t held_bytes() const;
   void bring_to_front(const std::shared_ptr<Parameters> &params);
-  Plan allocate_best_plan(const Parameters &params, const JobSizes &job, const Residency *owner);
-  void allocate(const Plan &plan);
+  Plan allocate_best_plan(Parameters &params, const JobSizes &job, const Residency *owner);
+  void allocate(Parameters &params, const Plan &plan);
   void release_workspace();
 
   Device &device_;

@@ -34,6 +34,13 @@ void require_device(int kind, int index) {
   if (kind == G16_BACKEND_CUDA) gpu::require_new_enough(index);
 }
 
+int first_usable_device(int kind) {
+  for (int index = 0; kind == G16_BACKEND_CUDA && index < gpu_backend().device_count(); index++) {
+    if (!gpu::is_too_old(index)) return index;
+  }
+  return 0;
+}
+
 const std::vector<SharedDevice *> &SharedDevice::visible(int kind) {
   static std::mutex mutex;
   static auto &by_kind = *new std::map<int, std::vector<SharedDevice *>>;
@@ -56,7 +63,7 @@ std::vector<SharedDevice *> SharedDevice::all(int kind) {
 }
 
 SharedDevice &SharedDevice::at(int kind, int index) {
-  if (index == -1) return *all(kind).front();
+  if (index == -1) index = first_usable_device(kind);
   require_device(kind, index);
   return *visible(kind)[index];
 }

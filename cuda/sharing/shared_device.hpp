@@ -17,6 +17,9 @@ const Backend &backend_of(int kind);
 void require_visible(int kind, int index);
 void require_device(int kind, int index);
 
+// What index -1 stands for. 0 if none is usable, which `require_device` then refuses.
+int first_usable_device(int kind);
+
 // One device, shared by every caller in the process, and never destroyed. lease.hpp has the way in.
 //
 // The device is set up for one key, its owner. A much smaller or an urgent proof may be a

@@ -36,16 +36,18 @@ MemoryPolicy policy_of(const g16_srs_options &options, double usual_wait) {
     policy.idle_seconds = settings::idle_seconds();
     policy.unused_seconds = kIdleTimesUnused * policy.idle_seconds;
   }
+  policy.host_limit_bytes = options.host_limit;
   policy.wait_seconds = settings::wait_seconds(usual_wait);
   return policy;
 }
 
-void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared,
+void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared, JobSizes job,
                         std::promise<void> done) {
   const BackgroundWork work;
   const SharedDevice::Visit visit(shared);
   try {
-    Caller caller(params, std::nullopt, nullptr, false);
+    Caller caller(params, job, nullptr, false);
+    caller.is_load = true;
     Lease::take(shared, caller, [] { return true; }, [](Lease &) {});
     done.set_value();
   } catch (...) {
@@ -58,25 +60,31 @@ void load_in_background(std::shared_ptr<Parameters> params, SharedDevice &shared
 }  // namespace
 
 std::shared_ptr<Srs> Srs::open(const std::string &path, const g16_srs_options &options, bool cache,
-                               double usual_wait) {
+                               double usual_wait, const JobGuess &guess) {
   const int backend = settings::backend(options.backend);
-  auto params = std::make_shared<Parameters>(path, policy_of(options, usual_wait));
+  auto params =
+      std::make_shared<Parameters>(path, options.prepared_path, policy_of(options, usual_wait));
+  const JobSizes job = guess(*params);
   SharedDevice &shared = SharedDevice::at(backend, options.gpu);
-  if (!cache) return std::make_shared<Srs>(backend, std::move(params), shared);
+  if (!cache) return std::make_shared<Srs>(backend, std::move(params), shared, job);
 
   const std::lock_guard lock(the_cache().mutex);
   std::shared_ptr<Srs> &cached = the_cache().by_path_and_backend[{path, backend}];
   if (!cached || !cached->params_->file().is_same_as(params->file())) {
-    cached = std::make_shared<Srs>(backend, std::move(params), shared);
+    cached = std::make_shared<Srs>(backend, std::move(params), shared, job);
   }
   return cached;
 }
 
-Srs::Srs(int backend, std::shared_ptr<Parameters> params, SharedDevice &first_device)
-    : backend_(backend), devices_(SharedDevice::all(backend)), params_(std::move(params)) {
+Srs::Srs(int backend, std::shared_ptr<Parameters> params, SharedDevice &first_device,
+         const JobSizes &job)
+    : backend_(backend),
+      devices_(SharedDevice::all(backend)),
+      params_(std::move(params)),
+      points_to_load_(points_of(params_->shape(), job)) {
   std::promise<void> done;
   load_ = done.get_future();
-  std::thread(load_in_background, params_, std::ref(first_device), std::move(done)).detach();
+  std::thread(load_in_background, params_, std::ref(first_device), job, std::move(done)).detach();
 }
 
 Srs::~Srs() {
@@ -99,8 +107,13 @@ g16_load_progress Srs::wait_for_load(double seconds) const {
   const std::shared_future<void> load = load_;
   progress.done = load.wait_for(bounded_wait(seconds)) == std::future_status::ready;
   if (progress.done) load.get();
-  progress.loaded_bytes = params_->checked_bytes();
-  for (const Query query : kQueries) progress.total_bytes += params_->shape().bytes(query);
+  for (const Query query : kQueries) {
+    progress.total_bytes += points_to_load_[query] * point_bytes(query);
+  }
+  // Proofs may have read other sections meanwhile, or made some of these needless.
+  progress.loaded_bytes = progress.done
+                              ? progress.total_bytes
+                              : lesser<u64>(params_->checked_bytes(), progress.total_bytes);
   return progress;
 }
 

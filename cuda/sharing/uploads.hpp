@@ -23,10 +23,6 @@ class Uploads {
         .share();
   }
 
-  std::shared_future<void> request_bytes(void *target, const void *source, size_t count) {
-    return request([=](Device &device) { device.upload(target, source, count); });
-  }
-
   // Returns what the copy did, once kernels may be run on it.
   template <class Result>
   Result await(const std::shared_future<Result> &copy) {

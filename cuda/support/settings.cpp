@@ -63,6 +63,14 @@ int backend(int asked) {
   throw setting.refusal("cuda or cpu");
 }
 
+int additions() {
+  const Setting setting("PYSUPRASEAL_ADDITIONS");
+  if (setting.text().empty() || setting.text() == "auto") return G16_ADDITIONS_OPEN;
+  if (setting.text() == "affine") return G16_ADDITIONS_AFFINE;
+  if (setting.text() == "xyzz") return G16_ADDITIONS_XYZZ;
+  throw setting.refusal("auto, affine or xyzz");
+}
+
 size_t memory_limit() {
   const Setting setting("PYSUPRASEAL_VRAM_LIMIT");
   if (setting.text().empty()) return 0;

@@ -5,14 +5,15 @@ namespace {
 
 size_t chunk_count(const MatrixView &matrix) { return matrix.term_count / kChunkTerms; }
 
-// Queues the sums of the block's whole chunks, from `first` in its list.
-RowSums sum_chunks(Device &device, const BlockView &block, const WitnessView &witness, u32 first,
-                   Arena scratch) {
+// Queues the sums of the block's whole chunks.
+RowSums sum_chunks(Device &device, const BlockView &block, const WitnessView &witness,
+                   Matrices wanted, Arena scratch) {
   RowSums sums{block, witness, {}};
   for (u32 which = 0; which < kMatrixCount; which++) {
     sums.chunk_sums[which] = scratch.take<Fr>(chunk_count(block.matrices[which]));
   }
-  device.run(SumChunks{{}, sums, first}, block.whole_chunk_count - first);
+  const u32 first = block.first_whole_chunk[wanted.begin];
+  device.run(SumChunks{{}, sums, first}, block.first_whole_chunk[wanted.end] - first);
   return sums;
 }
 
@@ -64,16 +65,16 @@ size_t evaluation_scratch(const Constraints &circuit) {
   return most;
 }
 
-void evaluate(Device &device, const BlockView &block, const WitnessView &witness, Fr *a, Fr *b,
-              Fr *c, WitnessFaults *faults, Arena scratch) {
-  const RowSums sums = sum_chunks(device, block, witness, 0, scratch);
-  device.run(EvaluateRows{{}, sums, a, b, c, &faults->unsatisfied_row}, block.row_count);
+void evaluate(Device &device, const BlockView &block, const WitnessView &witness, RowVectors out,
+              WitnessFaults *faults, Arena scratch) {
+  const RowSums sums = sum_chunks(device, block, witness, {}, scratch);
+  device.run(EvaluateRows{{}, sums, out, &faults->unsatisfied_row}, block.row_count);
 }
 
-void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
-                Arena scratch) {
-  const RowSums sums = sum_chunks(device, block, witness, block.first_whole_chunk_of_c, scratch);
-  device.run(EvaluateRowsOfC{{}, sums, c}, block.row_count);
+void evaluate_matrix(Device &device, const BlockView &block, const WitnessView &witness,
+                     Matrix which, Fr *out, Arena scratch) {
+  const RowSums sums = sum_chunks(device, block, witness, Matrices::only(which), scratch);
+  device.run(EvaluateMatrix{{}, sums, which, out}, block.row_count);
 }
 
 void require_satisfied(Device &device, const WitnessFaults *faults, const PackedWitness &witness) {

@@ -19,14 +19,13 @@ void check_values(Device &device, const Window &window, WitnessFaults *faults);
 // Enough for any block of the circuit. Blocks may share it, since the queue runs in order.
 size_t evaluation_scratch(const Constraints &circuit);
 
-// Writes the block's rows of three vectors, which begin at the circuit's first row. c may be null;
-// a b = c is checked either way.
-void evaluate(Device &device, const BlockView &block, const WitnessView &witness, Fr *a, Fr *b,
-              Fr *c, WitnessFaults *faults, Arena scratch);
+// Writes the block's rows of the vectors, and checks that a b = c.
+void evaluate(Device &device, const BlockView &block, const WitnessView &witness, RowVectors out,
+              WitnessFaults *faults, Arena scratch);
 
-// For a plan that has room for c only once b is used up.
-void evaluate_c(Device &device, const BlockView &block, const WitnessView &witness, Fr *c,
-                Arena scratch);
+// For a plan with two vectors, which has to come back for a third. `out` is the block's own.
+void evaluate_matrix(Device &device, const BlockView &block, const WitnessView &witness,
+                     Matrix which, Fr *out, Arena scratch);
 
 // Waits, and throws G16_ERROR_ASSIGNMENT or G16_ERROR_UNSATISFIED for the first fault. One that
 // the host cannot confirm is G16_ERROR_DEVICE.

@@ -32,7 +32,7 @@ HostAssignment::HostAssignment(const PackedWitness &witness) {
   clear_faults(*cpu, faults);
   check_values(*cpu, witness.host_window(), faults);
   for (const RowBlock &block : circuit.blocks()) {
-    evaluate(*cpu, block.host_view(), view, a, b, c, faults, scratch);
+    evaluate(*cpu, block.host_view(), view, {a, b, c, false}, faults, scratch);
     require_satisfied(*cpu, faults, witness);
   }
   expand_witness(*cpu, view, 0, shape.witness_words(), values);

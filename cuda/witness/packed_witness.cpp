@@ -79,6 +79,34 @@ Window PackedWitness::upload(Device &device, Arena memory, Range words) const {
   return {view, others};
 }
 
+size_t PackedWitness::others_in(Range words) const {
+  const Range tail = circuit_.shape().aux_words_of(words);
+  return circuit_.shape().input_words_of(words).bits(given_.input_count).size() +
+         others_before_[tail.end] - others_before_[tail.begin];
+}
+
+void PackedWitness::upload_slice(Device &device, Range words, u64 *ones, u64 *others,
+                                 Fr *values) const {
+  const Range head = circuit_.shape().input_words_of(words);
+  const Range tail = circuit_.shape().aux_words_of(words);
+  const auto upload_bitmap = [&](u64 *target, u64 of_inputs, const u64 *of_aux) {
+    device.upload_from(target, words.size() * sizeof(u64), [&](void *out, size_t at, size_t bytes) {
+      for (size_t index = at / sizeof(u64); index < (at + bytes) / sizeof(u64); index++) {
+        static_cast<u64 *>(out)[index - at / sizeof(u64)] =
+            index < head.size()
+                ? of_inputs & HostBitmap::within(given_.input_count, head.begin + index)
+                : HostBitmap{of_aux, given_.aux_count}.word(tail.begin + index - head.size());
+      }
+    });
+  };
+  upload_bitmap(ones, 0, given_.ones);
+  upload_bitmap(others, ~u64(0), given_.others);
+  const Range inputs = head.bits(given_.input_count);
+  device.upload(values, given_.inputs + inputs.begin, inputs.size() * sizeof(Fr));
+  device.upload(values + inputs.size(), given_.other_values + others_before_[tail.begin],
+                (others_in(words) - inputs.size()) * sizeof(Fr));
+}
+
 std::optional<std::string> PackedWitness::first_unreduced() const {
   const WitnessView view = host_window().view;
   for (u32 input = 0; input < view.input_count; input++) {

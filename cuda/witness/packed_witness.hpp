@@ -30,6 +30,10 @@ class PackedWitness {
     return upload(device, memory, {0, circuit_.shape().aux_words()});
   }
 
+  // Inputs count as other values. `words` are those that Shape lays out.
+  size_t others_in(Range words) const;
+  void upload_slice(Device &device, Range words, u64 *ones, u64 *others, Fr *values) const;
+
   // Names the first value that is not below the modulus, such as "aux[7]".
   std::optional<std::string> first_unreduced() const;
 

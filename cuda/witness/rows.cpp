@@ -40,8 +40,8 @@ class UploadedRows final : public Rows {
   std::shared_future<Fr *> a_, b_, c_;
 };
 
-// One pass over the matrices makes a and b, and checks every constraint. It makes c too if there is
-// a place for it. Otherwise a second pass, over C alone, does so when b is used up.
+// One pass over the matrices makes a and b, and checks every constraint. It makes the third vector
+// too if there is a place for it. Otherwise a second pass, over one matrix, does so later.
 class EvaluatedRows final : public Rows {
  public:
   EvaluatedRows(Lease &lease, Uploads &uploads, const Witness &witness, double &seconds)
@@ -65,10 +65,11 @@ class EvaluatedRows final : public Rows {
     lease_.enter_kernels();
     clear_faults(device, faults_);
     if (plan_.whole_witness) check_values(device, whole_.get(), faults_);
-    for_each_block(kMatrixA, [&](const BlockView &block, const Window &window) {
+    for_each_block({}, [&](const BlockView &block, const Window &window) {
       if (!plan_.whole_witness) check_values(device, window, faults_);
-      evaluate(device, block, window.view, at(plan_.a), at(plan_.b),
-               plan_.keeps_c() ? at(plan_.c) : nullptr, faults_, scratch_);
+      Fr *const third = plan_.keeps_c() ? at(plan_.c) : nullptr;
+      evaluate(device, block, window.view, {at(plan_.a), at(plan_.b), third, plan_.prepared},
+               faults_, scratch_);
     });
     try {
       require_satisfied(device, faults_, *witness_.packed());
@@ -83,10 +84,21 @@ class EvaluatedRows final : public Rows {
 
   Fr *c() override {
     if (plan_.keeps_c()) return at(plan_.c);
-    for_each_block(kMatrixC, [&](const BlockView &block, const Window &window) {
-      evaluate_c(lease_.device(), block, window.view, at(plan_.c), scratch_);
+    for_each_block(Matrices::only(kMatrixC), [&](const BlockView &block, const Window &window) {
+      Fr *const out = at(plan_.c) + block.first_row;
+      evaluate_matrix(lease_.device(), block, window.view, kMatrixC, out, scratch_);
     });
     return at(plan_.c);
+  }
+
+  void b_again(const RowUser &use) override {
+    if (plan_.keeps_c()) return timed([&] { use(0, witness_.rows(), at(plan_.c)); });
+    for_each_block(Matrices::only(kMatrixB), [&](const BlockView &block, const Window &window) {
+      Arena scratch = scratch_;
+      Fr *const out = scratch.take<Fr>(block.row_count);
+      evaluate_matrix(lease_.device(), block, window.view, kMatrixB, out, scratch);
+      use(block.first_row, block.row_count, out);
+    });
   }
 
  private:
@@ -111,32 +123,34 @@ class EvaluatedRows final : public Rows {
   }
 
   // Blocks take turns in the two halves of their room, and so do their windows.
-  std::shared_future<Staged> request_block(size_t number, Matrix first) {
+  std::shared_future<Staged> request_block(size_t number, Matrices wanted) {
     const auto half = [&](Span span) {
       return placement_.arena({span.offset + number % 2 * (span.bytes / 2), span.bytes / 2});
     };
-    return uploads_.request([&block = blocks()[number], &packed = *witness_.packed(), first,
+    return uploads_.request([&block = blocks()[number], &packed = *witness_.packed(), wanted,
                              whole = plan_.whole_witness, for_block = half(plan_.matrices),
                              for_window = half(plan_.witness)](Device &device) {
-      Staged staged{block.upload(device, for_block, first), {}};
+      Staged staged{block.upload(device, for_block, wanted), {}};
       if (!whole) staged.second = packed.upload(device, for_window, block.window());
       return staged;
     });
   }
 
-  // The work reads the matrices from `first` on.
-  void for_each_block(Matrix first, const Work &queue_work) {
-    const auto timed = [&](const auto &work) { seconds_ += lease_.seconds_for("evaluate", work); };
+  void timed(const std::function<void()> &work) {
+    seconds_ += lease_.seconds_for("evaluate", work);
+  }
+
+  void for_each_block(Matrices wanted, const Work &queue_work) {
     if (plan_.overlapped) {
       return timed([&] {
         for (const BlockView &block : *placement_.matrices) queue_work(block, whole_.get());
       });
     }
-    std::shared_future<Staged> next = request_block(0, first);
+    std::shared_future<Staged> next = request_block(0, wanted);
     for (size_t number = 0; number < blocks().size(); number++) {
       const Staged staged = uploads_.await(next);
       // Timing waits for the queue, so the other half is free.
-      if (number + 1 < blocks().size()) next = request_block(number + 1, first);
+      if (number + 1 < blocks().size()) next = request_block(number + 1, wanted);
       timed([&] { queue_work(staged.first, staged.second ? *staged.second : whole_.get()); });
     }
   }
@@ -162,17 +176,27 @@ std::unique_ptr<Rows> request_rows(Lease &lease, Uploads &uploads, const Witness
   return std::make_unique<UploadedRows>(lease.placement(), uploads, witness.assignment());
 }
 
-JobSizes job_sizes(const Constraints &circuit, size_t others) {
+void require_fit(const Constraints &circuit, const Parameters &params) {
+  circuit.require_fit(params.shape());
+  if (params.prepared()) params.prepared()->require_circuit(circuit.digest(), circuit.rows());
+}
+
+JobSizes job_sizes(const Constraints &circuit, size_t others, bool prepared, bool without_b_g1) {
   JobSizes job{};
   job.circuit_id = circuit.id();
+  job.rows = circuit.rows();
+  job.prepared = prepared, job.without_b_g1 = without_b_g1;
   job.block_bytes = circuit.largest_block_bytes();
+  size_t most_rows = 0;
   for (const RowBlock &block : circuit.blocks()) {
     job.matrix_bytes += block.device_bytes();
-    job.matrix_c_bytes += block.device_bytes(kMatrixC);
+    job.second_pass_bytes += block.device_bytes(Matrices::only(prepared ? kMatrixB : kMatrixC));
+    most_rows = greater<size_t>(most_rows, block.host_view().row_count);
     job.all_windows += block.window().size();
     job.widest_window = greater(job.widest_window, block.window().size());
   }
-  job.evaluation_bytes = Arena::footprint(sizeof(WitnessFaults)) + evaluation_scratch(circuit);
+  job.evaluation_bytes = Arena::footprint(sizeof(WitnessFaults)) + evaluation_scratch(circuit) +
+                         (prepared ? Arena::footprint(most_rows * sizeof(Fr)) : 0);
   // Rounded up, so that witnesses of nearly one size have one plan.
   const size_t step = size_t(1) << floor_log2(u32(others / 8 + 64));
   job.others = lesser(round_up(others, step), circuit.shape().aux());

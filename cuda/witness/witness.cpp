@@ -6,11 +6,6 @@
 namespace g16 {
 namespace {
 
-// The values that some words cover, out of `count`.
-Range values_of(Range words, size_t count) {
-  return {std::min(words.begin * 64, count), std::min(words.end * 64, count)};
-}
-
 size_t set_bits_in(const u64 *bitmap, Range words, size_t bit_length) {
   if (words.size() == 0) return 0;
   const size_t last = words.end - 1;
@@ -76,79 +71,83 @@ Witness::Witness(PackedWitness packed, const Shape &shape, std::string label)
 }
 
 void Witness::list_input_words() {
-  a_inputs_.assign(shape_.input_words(), ~u64(0));
-  a_inputs_.back() = HostBitmap{a_inputs_.data(), shape_.inputs}.word(a_inputs_.size() - 1);
-  for (size_t word = 0; word < a_inputs_.size(); word++) {
+  for (size_t word = 0; word < shape_.input_words(); word++) {
+    a_inputs_.push_back(HostBitmap::within(shape_.inputs, word));
     b_inputs_.push_back(a_inputs_[word] & assignment_.b_input.words[word]);
   }
 }
 
-Range Witness::input_words(Range words) const {
-  return {std::min(words.begin, shape_.input_words()), std::min(words.end, shape_.input_words())};
-}
-
-// Counted from the start of aux.
-Range Witness::aux_words(Range words) const {
-  const Range inputs = input_words(words);
-  return {words.begin - inputs.begin, words.end - inputs.end};
-}
-
-size_t Witness::bases_in(Query query, Range words) const {
-  if (query == kL) return values_of(aux_words(words), shape_.aux()).size();
+size_t Witness::bases_in(Query query, Range words, bool prepared) const {
+  const Range head = shape_.input_words_of(words), tail = shape_.aux_words_of(words);
+  if (query == kL) return tail.bits(shape_.aux()).size() + (prepared ? 64 * head.size() : 0);
   if (words.size() == shape_.witness_words()) return shape_.points[query];
   const bool in_a = query == kA;
-  return set_bits_in((in_a ? a_inputs_ : b_inputs_).data(), input_words(words), shape_.inputs) +
-         set_bits_in((in_a ? assignment_.a_aux : assignment_.b_aux).words, aux_words(words),
-                     shape_.aux());
+  return set_bits_in((in_a ? a_inputs_ : b_inputs_).data(), head, shape_.inputs) +
+         set_bits_in((in_a ? assignment_.a_aux : assignment_.b_aux).words, tail, shape_.aux());
 }
 
-std::vector<Slice> Witness::slices(const SliceSize &most) const {
-  std::vector<Slice> slices;
-  for (Slice last{}; last.words.end < shape_.witness_words(); slices.push_back(last)) {
-    Slice next{};
-    const auto fits = [&](size_t words) {
-      next.words = {last.words.end, last.words.end + words};
-      for (const Query query : {kL, kA, kB1}) {
-        const size_t begin = last.bases[query].end;
-        next.bases[query] = {begin, begin + bases_in(query, next.words)};
-        if (next.bases[query].size() > most.points[query]) return false;
-      }
-      next.bases[kB2] = next.bases[kB1];
-      return true;
-    };
-    size_t words = std::min(most.witness_words, shape_.witness_words() - last.words.end);
-    while (!fits(words)) words -= divide_up(words, 8);
-    last = next;
-  }
-  return slices;
+size_t Witness::values_in(Range words) const {
+  return packed_ ? packed_->others_in(words) : words.bits(shape_.witness_values()).size();
 }
 
-std::optional<WitnessView> Witness::upload(Device &device, Range words,
-                                           const SliceArea &area) const {
-  const Range head = input_words(words), tail = aux_words(words);
+void Witness::upload_densities(Device &device, Range words, const SliceArea &area) const {
+  const Range head = shape_.input_words_of(words), tail = shape_.aux_words_of(words);
   const size_t head_bytes = head.size() * sizeof(u64), tail_bytes = tail.size() * sizeof(u64);
   device.upload(area.a_density, a_inputs_.data() + head.begin, head_bytes);
   device.upload(area.b_density, b_inputs_.data() + head.begin, head_bytes);
   device.upload(area.a_density + head.size(), assignment_.a_aux.words + tail.begin, tail_bytes);
   device.upload(area.b_density + head.size(), assignment_.b_aux.words + tail.begin, tail_bytes);
-  if (packed_) return packed_->upload(device, area.packed, tail).view;
-
-  const Range inputs = values_of(head, shape_.inputs), aux = values_of(tail, shape_.aux());
-  std::vector<g16_scalar> padded(head.size() * 64);
-  std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
-  device.upload(area.values, padded.data(), padded.size() * sizeof(Fr));
-  device.upload(area.values + padded.size(), assignment_.aux + aux.begin, aux.size() * sizeof(Fr));
-  return {};
 }
 
-u32 Witness::value_count(Range words) const {
-  return u32(values_of(words, shape_.input_words() * 64 + shape_.aux()).size());
+SliceArea Witness::upload(Device &device, Range words, SliceArea area) const {
+  if (packed_) {
+    packed_->upload_slice(device, words, area.ones, area.others, area.values);
+    area.ones += words.size(), area.others += words.size();
+  } else {
+    const Range head = shape_.input_words_of(words), inputs = head.bits(shape_.inputs);
+    const Range aux = shape_.aux_words_of(words).bits(shape_.aux());
+    std::vector<g16_scalar> padded(head.size() * 64);
+    std::copy_n(assignment_.inputs + inputs.begin, inputs.size(), padded.begin());
+    device.upload(area.values, padded.data(), padded.size() * sizeof(Fr));
+    device.upload(area.values + padded.size(), assignment_.aux + aux.begin,
+                  aux.size() * sizeof(Fr));
+  }
+  area.values += values_in(words);
+  return area;
 }
 
 std::string Witness::name_of(size_t position) const {
   const size_t first_aux = shape_.input_words() * 64;
   return position < first_aux ? "inputs[" + std::to_string(position) + "]"
                               : "aux[" + std::to_string(position - first_aux) + "]";
+}
+
+std::vector<Slice> cut_into_slices(const std::vector<const Witness *> &witnesses,
+                                   const Shape &shape, const Plan &plan) {
+  const SliceSize &most = plan.slice;
+  std::vector<Slice> slices;
+  for (Slice last{}; last.words.end < shape.witness_words(); slices.push_back(last)) {
+    Slice next{};
+    const auto fits = [&](size_t words) {
+      next.words = {last.words.end, last.words.end + words};
+      for (size_t index = 0, values = 0; index < witnesses.size(); index++) {
+        if (index % most.witnesses == 0) values = 0;
+        if ((values += witnesses[index]->values_in(next.words)) > most.values) return false;
+      }
+      for (const Query query : {kL, kA, kB2}) {
+        const size_t begin = last.bases[query].end;
+        next.bases[query] = {begin,
+                             begin + witnesses[0]->bases_in(query, next.words, plan.prepared)};
+        if (next.bases[query].size() > most.points[query]) return false;
+      }
+      next.bases[kB1] = next.bases[kB2];
+      return true;
+    };
+    size_t words = std::min(most.witness_words, shape.witness_words() - last.words.end);
+    while (!fits(words)) words -= divide_up(words, 8);
+    last = next;
+  }
+  return slices;
 }
 
 }  // namespace g16

@@ -15,11 +15,11 @@ struct Slice {
   bool operator==(const Slice &other) const { return words == other.words && bases == other.bases; }
 };
 
-// Device memory for one slice.
+// Device memory for one slice of the witnesses that are summed at once.
 struct SliceArea {
   Fr *values;
   u64 *a_density, *b_density;
-  Arena packed;
+  u64 *ones, *others;  // of packed witnesses
 };
 
 // A caller's assignment or packed witness that fits the parameters, seen as Shape lays the witness
@@ -35,13 +35,15 @@ class Witness {
   size_t rows() const { return assignment_.constraint_count; }
   const std::string &label() const { return label_; }
 
-  std::vector<Slice> slices(const SliceSize &most) const;
+  size_t bases_in(Query query, Range words, bool prepared) const;
 
-  // If it returns a view, the area's values are still to be expanded from that.
-  std::optional<WitnessView> upload(Device &device, Range words, const SliceArea &area) const;
+  // What `upload` takes of an area's values.
+  size_t values_in(Range words) const;
 
-  // How many values of these words were uploaded; the last word may be partial.
-  u32 value_count(Range words) const;
+  void upload_densities(Device &device, Range words, const SliceArea &area) const;
+
+  // Returns what it left of the area, for the next witness.
+  SliceArea upload(Device &device, Range words, SliceArea area) const;
 
   // Such as "aux[7]".
   std::string name_of(size_t position) const;
@@ -53,9 +55,6 @@ class Witness {
 
  private:
   void list_input_words();
-  Range input_words(Range words) const;
-  Range aux_words(Range words) const;
-  size_t bases_in(Query query, Range words) const;
 
   g16_assignment assignment_;
   std::optional<PackedWitness> packed_;
@@ -63,5 +62,9 @@ class Witness {
   std::string label_;
   std::vector<u64> a_inputs_, b_inputs_;  // the bitmaps' words for the inputs
 };
+
+// Slices that suit each run of witnesses that the plan sums at once. They have the same densities.
+std::vector<Slice> cut_into_slices(const std::vector<const Witness *> &witnesses,
+                                   const Shape &shape, const Plan &plan);
 
 }  // namespace g16

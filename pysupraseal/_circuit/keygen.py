@@ -12,8 +12,7 @@ from pysupraseal._core.params import Params, Progress
 from pysupraseal._core.points import G1_BYTES, G2_BYTES
 from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES
 from pysupraseal._system.devices import DeviceId, resolve
-from pysupraseal._system.files import AnyPath, as_path, writing
-from pysupraseal._system.sizes import format_size
+from pysupraseal._system.files import AnyPath, as_path, require_room, writing
 from pysupraseal.errors import NoCeremonyWarning
 
 NO_CEREMONY = (
@@ -59,9 +58,7 @@ def write_params(
     key_bytes, total = _file_sizes(circuit)
     # The large file is on disk before either gets its name, so the two change together.
     with writing(key_path(path)) as key_file, writing(path) as file:
-        room = os.fstatvfs(file.fileno())
-        if room.f_blocks and (free := room.f_bfree * room.f_frsize) < total:
-            raise OSError(f"it takes {format_size(total)}, and {format_size(free)} is free")
+        require_room(file, total)
 
         def write(piece: memoryview) -> None:
             if file.tell() < key_bytes:

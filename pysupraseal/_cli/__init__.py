@@ -18,6 +18,7 @@ from pysupraseal._cli import (
     filecoin,
     info,
     inspect,
+    prepare,
     prove,
     remote,
     selftest,
@@ -58,6 +59,7 @@ for command in (
     timeline.timeline,
 ):
     app.command()(command)
+filecoin.app.command()(prepare.prepare)
 app.add_typer(filecoin.app, name="filecoin")
 
 

@@ -119,6 +119,7 @@ def bench(
             if figures[key] is not None
         },
         "Stages": ", ".join(f"{k} {format_seconds(v)}" for k, v in figures["stages_s"].items()),
+        "Additions": figures["additions"],
         "Proofs": f"all {figures['exact_proofs']} are exact",
     }
     report(as_json, facts, rows)

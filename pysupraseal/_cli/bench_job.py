@@ -73,6 +73,7 @@ def bench_job(
         f"{job.partitions} x {circuit.constraint_count:,} constraints",
         "Parameters": "throw-away" if is_throwaway else str(files.params_path),
         "Back end": format_device(device_id),
+        "Additions": job.additions,
         "First job": f"{format_seconds(figures.first.seconds):>9}  loading the parameters included",
         "Job": f"{format_seconds(job.seconds):>9}  from request to verified proof",
         **{

@@ -16,9 +16,11 @@ from pysupraseal._cli.options import (
     ConfigOption,
     DeviceOption,
     DigestsOption,
+    FolderOption,
     JsonOption,
     KindsOption,
     ProofOption,
+    SectorSizeArgument,
     VramLimitOption,
     refuse_overwriting,
     vram_bytes,
@@ -40,12 +42,6 @@ from pysupraseal.filecoin._messages import read_payload
 from pysupraseal.filecoin._request import require_accepted, required_files
 from pysupraseal.filecoin._samples import MINER_ID
 
-FolderOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--params", metavar="FOLDER", help="The parameters. By default FIL_PROOFS_PARAMETER_CACHE."
-    ),
-]
 _PROGRESS_SECONDS = 0.2
 
 app = typer.Typer(no_args_is_help=True, help="Filecoin's requests, parameters and samples.")
@@ -161,7 +157,7 @@ def _proof_of(request: Request, engine: Engine, progress: Progress) -> bytes:
 
 @app.command()
 def params(
-    sector_size: Annotated[str, typer.Argument(help="2KiB, 8MiB, 512MiB, 32GiB or 64GiB.")],
+    sector_size: SectorSizeArgument,
     kinds: KindsOption = None,
     digests: DigestsOption = False,
     record: Annotated[

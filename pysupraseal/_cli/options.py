@@ -29,6 +29,13 @@ ConfigOption = Annotated[
         "--config", "-c", metavar="FILE", help=f"The daemon's TOML file, such as {DEFAULT_FILE}."
     ),
 ]
+FolderOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--params", metavar="FOLDER", help="The parameters. By default FIL_PROOFS_PARAMETER_CACHE."
+    ),
+]
+SectorSizeArgument = Annotated[str, typer.Argument(help="2KiB, 8MiB, 512MiB, 32GiB or 64GiB.")]
 KindsOption = Annotated[
     list[Kind] | None, typer.Option("--kind", help="Only this kind of proof. May be repeated.")
 ]

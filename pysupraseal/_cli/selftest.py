@@ -53,7 +53,8 @@ def _check_file(
     path: Path, rounds: int, limit: int | None, device_id: DeviceId, shown: Activity
 ) -> Seconds:
     params, began = Params(path), time.perf_counter()
-    needed = host_bytes(params) + needs_of(params, [device_id], limit).host_bytes
+    needs = needs_of(params, [device_id], limit)
+    needed = host_bytes(params) + needs.copy_bytes + needs.work_bytes
     if needed > (available := available_memory()):
         raise OutOfMemoryError(
             f"this check needs {format_size(needed)} of host memory, "

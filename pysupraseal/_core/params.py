@@ -82,6 +82,11 @@ class Params:
         return file_digest(self._path, progress)
 
 
+def own_key_of(params: Params) -> VerifyingKey:
+    """For proofs over these very parameters: see `key_for_own_proofs`."""
+    return params._own_key
+
+
 class Digest:
     """Filecoin's digest of a file."""
 

@@ -24,6 +24,7 @@ class Timings:
     finish: float
     kernels_ended: float  # a moment, by time.monotonic
     device: int
+    additions: str = "affine"  # how points were added: "affine" or "xyzz"
 
 
 def _decompress(name: str, group: type[Point], raw: bytes) -> Point:

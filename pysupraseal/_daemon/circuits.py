@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import partial
 
 from pysupraseal._circuit import Circuit
-from pysupraseal._circuit.circuit import owner_of
 from pysupraseal._daemon.folder import Folder
 from pysupraseal._daemon.names import CIRCUITS
-from pysupraseal._engine.executor import Executor
+from pysupraseal._engine.executor import Executor, preload_for
 from pysupraseal._system.threads import Abandoned, in_thread
 from pysupraseal.filecoin import Kind, Parameters
 from pysupraseal.filecoin._file_checks import require_own_circuit, require_sound
@@ -63,9 +62,7 @@ class Circuits:
         return circuit
 
     def _load_bases(self, files: Parameters, circuit: Circuit, abandoned: Abandoned) -> None:
-        owner_of(circuit)  # checks every term, which the first proof would otherwise do
-        self.engine.preload(
-            files.params_path,
-            keep=files.kind is Kind.WINNING_POST,
-            progress=lambda *_: stop_if(abandoned.done),
+        keep = files.kind is Kind.WINNING_POST
+        preload_for(
+            self.engine, files.params_path, circuit, keep, lambda *_: stop_if(abandoned.done)
         )

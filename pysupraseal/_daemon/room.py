@@ -29,7 +29,7 @@ def require_memory(demand: Forecast, kept_bytes: int, config: Config) -> None:
     if not demand.fits_a_device:
         refusals = "; ".join(f"{name}: {why}" for name, why in demand.refusals.items())
         raise OutOfMemoryError(f"no device has room ({refusals}). {vram_setting(config)}".strip())
-    needed, room = demand.params_bytes + demand.witness_bytes, demand.room_bytes - kept_bytes
+    needed, room = demand.least_params_bytes + demand.witness_bytes, demand.room_bytes - kept_bytes
     if needed > room:
         raise OutOfMemoryError(
             f"a job needs {format_size(needed)} of host memory, and the budget leaves it "

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from pysupraseal._engine.job import Priority
+from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import Evictions, OpenParams, ParamsFile
 from pysupraseal._engine.stats import ParamsStats
 from pysupraseal._engine.task import Task
@@ -66,22 +67,31 @@ class Budget:
         held_back = min(MOST_HELD_BACK, self.total // 8)
         return self.total if priority is Priority.CRITICAL else self.total - held_back
 
-    def _host_bytes(self, file: ParamsFile) -> int:
-        return self._open[file].host_bytes if file in self._open else file.needs.host_bytes
+    def _copy_limit(self, task: Task, needs: Needs) -> int:
+        """Copies may take all that leaves room for one partition."""
+        return needs.copy_limit(self._most_room(task) - task.most_buffer_bytes)
+
+    def _opened(self, task: Task) -> OpenParams:
+        """As it is, or as it would be."""
+        if opened := self._open.get(task.file):
+            return opened
+        needs = task.file.needs
+        limit = self._copy_limit(task, needs)
+        return OpenParams(task.file, limit, needs.host_bytes(limit))
 
     def _most_room(self, task: Task) -> int:
         kept = (file for file in self._open if self.is_kept(file) and file != task.file)
-        return self._limit(task.priority) - sum(map(self._host_bytes, kept))
+        return self._limit(task.priority) - sum(self._open[file].host_bytes for file in kept)
 
     def refusal(self, task: Task, host_bytes: int = 0) -> OutOfMemoryError:
         return OutOfMemoryError(
-            f"one partition needs {host_bytes or self._host_bytes(task.file)} bytes of host memory "
-            f"for its parameters and {task.buffer_bytes} for its buffers, and the budget of "
+            f"one partition needs {host_bytes or self._opened(task).host_bytes} bytes of host "
+            f"memory for its parameters and {task.buffer_bytes} for its buffers, and the budget of "
             f"{self.total} leaves {self._most_room(task)} for a job of its priority"
         )
 
     def could_ever_admit(self, task: Task) -> bool:
-        return self._host_bytes(task.file) + task.buffer_bytes <= self._most_room(task)
+        return self._opened(task).host_bytes + task.buffer_bytes <= self._most_room(task)
 
     def _make_room(self, task: Task, needed: int) -> bool:
         """Evicts idle parameters only if that makes enough room."""
@@ -100,9 +110,12 @@ class Budget:
                 task.needs_evictions = True
         return True
 
-    def grow(self, task: Task, host_bytes: int) -> None:
+    def grow(self, task: Task, needs: Needs) -> None:
         """For a plan that is known only once there is a witness. Later admissions wait for it."""
         assert task.opened is not None
+        if not task.opened.is_open:
+            task.opened.copy_limit = self._copy_limit(task, needs)
+        host_bytes = needs.host_bytes(task.opened.copy_limit)
         if (more := host_bytes - task.opened.host_bytes) > 0:
             if host_bytes + task.buffer_bytes > self._most_room(task):
                 raise self.refusal(task, host_bytes)
@@ -111,14 +124,14 @@ class Budget:
 
     def admit(self, task: Task, *, is_alone: bool) -> bool:
         """What is set aside is freed only as jobs end, so it never stops a task that is alone."""
-        to_open = 0 if task.file in self._open else task.file.needs.host_bytes
-        needed = task.buffer_bytes + to_open
+        opened = self._opened(task)
+        needed = task.buffer_bytes + (0 if task.file in self._open else opened.host_bytes)
         aside = 0 if task.priority is Priority.CRITICAL else self.set_aside_bytes
         has_room = self._make_room(task, needed + aside)
         if not (has_room or (is_alone and self._make_room(task, needed))):
             return False
-        task.opened = self._open.pop(task.file, None) or OpenParams(task.file, to_open)
-        self._open[task.file] = task.opened
+        self._open.pop(task.file, None)
+        self._open[task.file] = task.opened = opened
         task.opened.users += 1
         task.held_bytes = task.buffer_bytes
         self.in_flight_bytes += task.held_bytes

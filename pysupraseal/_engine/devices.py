@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pysupraseal._engine.job import Priority
 from pysupraseal._engine.stats import Meter
 from pysupraseal._prover import GpuMutex
-from pysupraseal._system.devices import DeviceId, describe, resolve
+from pysupraseal._system.devices import DeviceId, describe, resolve, usable_gpus
 from pysupraseal._system.library import library
 from pysupraseal.errors import ArgumentError, NoDeviceError
 
@@ -74,7 +74,9 @@ def _device_ids(name: object) -> list[DeviceId]:
     if name == "all":
         name = library().default_backend()
     device_id = resolve(name)
-    return _visible_gpus() if device_id == DeviceId("cuda") else [device_id]
+    if device_id == DeviceId("cuda"):
+        return [DeviceId("cuda", index) for index in usable_gpus()]
+    return [device_id]
 
 
 def _all_device_ids(names: object) -> list[DeviceId]:

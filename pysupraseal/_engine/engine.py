@@ -10,14 +10,16 @@ from concurrent.futures import Future
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TextIO
+from weakref import WeakKeyDictionary
 
-from pysupraseal._core.params import Params, Progress
+from pysupraseal._circuit.circuit import Circuit
+from pysupraseal._core.params import Progress
 from pysupraseal._core.pool import PinnedPool
 from pysupraseal._engine.budget import Budget
 from pysupraseal._engine.devices import EngineDevice, make_devices
 from pysupraseal._engine.executor import DeviceFacts, Executor, Order, producer_count, require_count
 from pysupraseal._engine.job import Priority
-from pysupraseal._engine.needs import needs_of
+from pysupraseal._engine.needs import Needs, needs_of
 from pysupraseal._engine.open_params import ParamsFile
 from pysupraseal._engine.pipeline import Pipeline
 from pysupraseal._engine.recorder import Recorder
@@ -25,7 +27,7 @@ from pysupraseal._engine.scheduler import Scheduler
 from pysupraseal._engine.stages import STAGES_OF_A_TASK
 from pysupraseal._engine.stats import EngineStats
 from pysupraseal._engine.task import Task
-from pysupraseal._prover import Prover, idle_option
+from pysupraseal._prover import EngineProver, Prover, idle_option
 from pysupraseal._system.devices import Device, DeviceId, describe
 from pysupraseal._system.file_version import Version
 from pysupraseal._system.files import AnyPath
@@ -80,6 +82,7 @@ class Engine(Executor):
         self._scheduler = Scheduler(chosen, Budget(total), producers, self._recorder.moved)
         device_ids = [device.device_id for device in chosen]
         self._needs_of = partial(needs_of, device_ids=device_ids, vram_limit=self._vram_limit)
+        self._needs_by_circuit: WeakKeyDictionary[Circuit, Needs] = WeakKeyDictionary()
         self._pipeline = Pipeline(
             self._scheduler, pool, self._recorder, self._open, self._needs_of, device_timeout
         )
@@ -121,7 +124,8 @@ class Engine(Executor):
         )
 
     def _load(self, order: Order, keep: bool, progress: Progress | None) -> None:
-        task = Task(order.job, order.serial, 0, self._describe(order), None, progress=progress)
+        file = self._describe(order)
+        task = Task(order.job, order.serial, 0, file, None, order.circuit, progress=progress)
         self._enqueue([task], keep=keep)
         order.job.result()
 
@@ -148,17 +152,20 @@ class Engine(Executor):
     def _described(self) -> dict[EngineDevice, Device]:
         return {device: describe(device.device_id) for device in self._scheduler.devices}
 
-    def _open(self, params: Params, device_id: DeviceId, kept: bool) -> Prover:
-        return Prover(
-            params.path,
+    def _open(self, task: Task, device_id: DeviceId, kept: bool) -> Prover:
+        assert task.opened is not None
+        return EngineProver(
+            task.file.params.path,
+            task.circuit,
+            max(1, task.opened.copy_limit),  # to the library, 0 means no limit
             device=str(device_id),
             vram_limit=self._vram_limit,
             idle_seconds=math.inf if kept else self._idle_seconds,
         )
 
     def _describe(self, order: Order) -> ParamsFile:
-        version = Version.of(order.params.path).as_loaded()
-        return ParamsFile(order.params, version, self._needs_of(order.params), order.given_params)
+        version, needs = Version.of(order.params.path).as_loaded(), self._needs_of(order.params)
+        return ParamsFile(order.params, version, needs, order.given_params, self._needs_by_circuit)
 
     def _enqueue(self, tasks: list[Task], *, keep: bool = False) -> None:
         job, budget = tasks[0].job, self._scheduler.budget

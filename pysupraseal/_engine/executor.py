@@ -97,11 +97,20 @@ class Executor(ABC):
 
         They stay until they are idle and room is needed, or with `keep`, until `evict`.
         """
+        self._preload(params, None, keep, progress)
+
+    def _preload(
+        self,
+        params: Params | AnyPath,
+        circuit: Circuit | None,
+        keep: bool,
+        progress: Progress | None,
+    ) -> None:
         self._home.require()
         if not (progress is None or callable(progress)):
             raise ArgumentError(f"progress must be callable, not {type(progress).__name__}")
         job = Job("preload", Priority.CRITICAL if keep else Priority.HIGH, 0)
-        order = Order(job, next(self._serials), Params(_path_of(params)), params, [], None)
+        order = Order(job, next(self._serials), Params(_path_of(params)), params, [], circuit)
         try:
             self._load(order, keep, progress)
         finally:
@@ -171,6 +180,13 @@ class Executor(ABC):
             self._endings["cancelled"] += 1
         else:
             self._endings["completed" if job.exception() is None else "failed"] += 1
+
+
+def preload_for(
+    executor: Executor, path: Path, circuit: Circuit, keep: bool, progress: Progress | None
+) -> None:
+    """As `preload`, but an engine loads only what this circuit's witnesses need."""
+    executor._preload(path, circuit, keep, progress)
 
 
 def device_facts(executor: Executor) -> dict[str, DeviceFacts]:

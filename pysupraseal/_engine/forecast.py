@@ -6,13 +6,14 @@ from pysupraseal._circuit.circuit import Circuit, owner_of
 from pysupraseal._core.params import Params
 from pysupraseal._engine.engine import Engine
 from pysupraseal._engine.job import Priority
+from pysupraseal._engine.needs import plan_of
 from pysupraseal._engine.task import witness_bytes
-from pysupraseal._system.library import library
 from pysupraseal.errors import OutOfMemoryError
 
 
 class Forecast(NamedTuple):
-    params_bytes: int  # of host memory, as are the next two
+    params_bytes: int  # of host memory, as are the next three
+    least_params_bytes: int  # with no copies, so that every base that streams is read from the file
     witness_bytes: int
     room_bytes: int  # what the budget gives this priority, before any parameters are kept
     gpu_bytes: dict[str, int]
@@ -25,28 +26,28 @@ def forecast(
 ) -> Forecast:
     """Without the circuit, it leaves out what evaluating that takes."""
     owner = owner_of(circuit) if circuit else None
-    sizes = params.input_count, params.domain_size - 1, params.aux_count, params.a_count
-    job = engine._vram_limit or 0, owner, other_count
     gpu_bytes, refusals, fits_a_device = {}, {}, False
     for device in engine._scheduler.devices:
         if priority is Priority.CRITICAL or not device.reserved:
-            backend, gpu = device.device_id.backend, device.device_id.first
             try:
-                plan = library().plan_job((*sizes, params.b_count), backend, gpu, *job)
+                plan = plan_of(params, device.device_id, engine._vram_limit, owner, other_count)
             except OutOfMemoryError as error:
                 refusals[device.label] = str(error)
                 continue
             fits_a_device = True
-            if backend == "cuda":
+            if device.device_id.backend == "cuda":
                 gpu_bytes[device.label] = plan["device_bytes"]
     plans = (
         engine._needs_of(params),
         engine._needs_of(params, circuit=owner, other_count=other_count),
     )
+    witness, room = witness_bytes(params, 0), engine._scheduler.budget._limit(priority)
+    copy_limit = plans[0].copy_limit(room - witness)
     return Forecast(
-        max(needs.host_bytes for needs in plans),
-        witness_bytes(params, 0),
-        engine._scheduler.budget._limit(priority),
+        max(needs.host_bytes(copy_limit) for needs in plans),
+        max(needs.work_bytes for needs in plans),
+        witness,
+        room,
         gpu_bytes,
         refusals,
         fits_a_device,

@@ -4,15 +4,13 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
+from pysupraseal._circuit.circuit import Circuit
 from pysupraseal._core.params import Params
 from pysupraseal._engine.needs import Needs
 from pysupraseal._prover import Prover
-from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.file_version import Version
-
-OpenProver: TypeAlias = Callable[[Params, DeviceId, bool], Prover]  # the last: whether it is kept
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class ParamsFile:
     version: Version
     needs: Needs = field(compare=False)
     given: object = field(compare=False)  # what `setup` returns may own a temporary file
+    # The engine's, for every file.
+    needs_by_circuit: WeakKeyDictionary[Circuit, Needs] = field(compare=False)
 
 
 @dataclass(eq=False)
@@ -30,6 +30,7 @@ class OpenParams:
     """One prover serves every device, so that they share one host copy of streamed bases."""
 
     file: ParamsFile
+    copy_limit: int  # of host memory, for bases that stream
     host_bytes: int  # grows if a circuit's plan asks for more
     planned: dict[int, int] = field(default_factory=dict)  # the most other values, by circuit
     users: int = 0
@@ -37,10 +38,14 @@ class OpenParams:
     _prover: Prover | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def prover(self, open_prover: OpenProver, first_device_id: DeviceId, kept: bool) -> Prover:
+    @property
+    def is_open(self) -> bool:
+        return self._prover is not None or self._lock.locked()
+
+    def prover(self, open_prover: Callable[[], Prover]) -> Prover:
         with self._lock:
             if self._prover is None:
-                self._prover = open_prover(self.file.params, first_device_id, kept)
+                self._prover = open_prover()
             return self._prover
 
     def close(self) -> None:

@@ -19,7 +19,6 @@ from pysupraseal._core.scalars import to_scalars
 from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Buffers, Priority, as_made
 from pysupraseal._engine.needs import Needs
-from pysupraseal._engine.open_params import OpenProver
 from pysupraseal._engine.raised import add_note, forget_locals
 from pysupraseal._engine.recorder import Recorder
 from pysupraseal._engine.scheduler import Moves, Scheduler
@@ -31,7 +30,8 @@ from pysupraseal._engine.task import (
     partition_bytes,
     pooled_count,
 )
-from pysupraseal._prover import Outcome, PendingProof, ProverView
+from pysupraseal._prover import Outcome, PendingProof, Prover, ProverView
+from pysupraseal._system.devices import DeviceId
 from pysupraseal._system.fork import HomeCondition
 from pysupraseal.errors import (
     DeviceError,
@@ -61,7 +61,7 @@ class Pipeline:
     scheduler: Scheduler
     pool: PinnedPool
     recorder: Recorder
-    open_prover: OpenProver
+    open_prover: Callable[[Task, DeviceId, bool], Prover]  # the last: whether it is kept
     needs_of: Callable[..., Needs]
     device_timeout: float
 
@@ -99,7 +99,7 @@ class Pipeline:
 
     def _next_moves(self) -> Moves:
         with self.changed:
-            self.changed.wait_for(lambda: self._stale or self._stopped)
+            self.changed.wait_for(lambda: self._stale or self._stopped, self.scheduler.patience)
             self._stale = False
             self.changed.notify_all()
             return self.scheduler.advance()
@@ -134,12 +134,14 @@ class Pipeline:
     def _prepare(self, task: Task, device: EngineDevice) -> None:
         assert task.opened is not None
         budget = self.scheduler.budget
+        if task.circuit:
+            self._plan_for(task, task.circuit, 0)  # as the load will
         if task.needs_evictions or task.priority is not Priority.CRITICAL:
             budget.evictions.complete()
         with self.changed:
             room_for_pool, kept = budget.total - budget.params_bytes, budget.is_kept(task.file)
         keep_within(self.pool, room_for_pool)
-        task.prover = task.opened.prover(self.open_prover, device.device_id, kept)
+        task.prover = task.opened.prover(partial(self.open_prover, task, device.device_id, kept))
         if task.source is None:
             task.prover.wait_until_loaded(progress=partial(_report_load, task))
         elif not task.job.done():  # evicting and opening may have taken long
@@ -147,18 +149,21 @@ class Pipeline:
             given = task.source(buffers) if callable(task.source) else task.source
             made = as_made(given, task.circuit)
             if task.circuit and isinstance(made, Witness):
-                self._plan_for(task, task.circuit, made)
+                largest = max(largest_witness_bytes.get(task.circuit, 0), partition_bytes(made))
+                largest_witness_bytes[task.circuit] = largest
+                self._plan_for(task, task.circuit, max(1, len(packed_of(made).other_values)))
             task.assignment = made
 
-    def _plan_for(self, task: Task, circuit: Circuit, witness: Witness) -> None:
+    def _plan_for(self, task: Task, circuit: Circuit, others: int) -> None:
+        """No other values stands for a witness that is not made yet."""
         assert task.opened is not None
         owner = owner_of(circuit)  # checks every term at first use, which needs no worker
-        size, others = partition_bytes(witness), len(packed_of(witness).other_values)
-        largest_witness_bytes[circuit] = max(largest_witness_bytes.get(circuit, 0), size)
         if others > task.opened.planned.get(owner.address, -1):
             needs = self.needs_of(task.file.params, circuit=owner, other_count=others)
             with self.changing():
-                self.scheduler.budget.grow(task, needs.host_bytes)
+                self.scheduler.budget.grow(task, needs)
+                if others:
+                    task.file.needs_by_circuit[circuit] = needs
                 task.opened.planned[owner.address] = others
             if task.needs_evictions:
                 self.scheduler.budget.evictions.complete()

@@ -15,7 +15,9 @@ from pysupraseal._engine.waiting import ORDER, Waiting
 from pysupraseal.errors import DeviceError, Error
 
 # A job of higher priority waits for them all, unless it is critical.
-MOST_TOGETHER = 10
+MOST_TOGETHER = 16
+# How long a ready partition waits for those of its job that are still being made.
+GATHER_SECONDS = 1.0
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Scheduler:
         self.devices, self.budget = devices, budget
         self.waiting = Waiting()
         self.admitted: set[Task] = set()
+        self.patience: float | None = None  # seconds until `advance` is due, if nothing changes
         self._producers, self._on_move = producers, on_move
 
     @property
@@ -115,12 +118,15 @@ class Scheduler:
         return ranked(self.devices, task.priority, task.file, task.earlier and task.earlier.device)
 
     def _assign_workers(self, moves: Moves) -> None:
+        self.patience = None
         for first in self._ready():
             if first.stage is not Stage.READY:
                 continue
             devices = self._devices_for(first)
             for device in devices:
                 if (slot := device.free_slot(first.priority)) is not None:
+                    if self._awaits_company(first, device):
+                        return
                     elsewhere = sum(other.workers for other in devices if other is not device)
                     moves.prove.append(self._company(first, elsewhere))
                     for task in moves.prove[-1]:
@@ -128,6 +134,22 @@ class Scheduler:
                         self.move(task, Stage.START)
                     device.busy_slots.add(slot)
                     break
+
+    def _awaits_company(self, first: Task, device: EngineDevice) -> bool:
+        """An idle device waits only where going alone would send the bases twice."""
+        if not (first.circuit and first.wants_company) or first.priority is Priority.CRITICAL:
+            return False
+        if not (device.busy_slots or first.needs.shares_uploads):
+            return False
+        stages = [task.stage for task in self.admitted if task.job is first.job]
+        waiting = self.waiting.first(first.priority, with_callables=True)
+        is_more = {Stage.QUEUED, Stage.PRODUCE} & set(stages) or (
+            waiting and waiting.job is first.job
+        )
+        left = first.since + GATHER_SECONDS - time.monotonic()
+        if is_more and stages.count(Stage.READY) < MOST_TOGETHER and left > 0:
+            self.patience = left
+        return self.patience is not None
 
     def _company(self, first: Task, workers_elsewhere: int) -> list[Task]:
         """The ready partitions of its job, less a share for the workers of other devices."""

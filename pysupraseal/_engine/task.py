@@ -11,6 +11,7 @@ from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal._core.params import Params, Progress
 from pysupraseal._engine.devices import EngineDevice
 from pysupraseal._engine.job import Job, Partition, Priority
+from pysupraseal._engine.needs import Needs
 from pysupraseal._engine.open_params import OpenParams, ParamsFile
 from pysupraseal._engine.stages import Stage
 from pysupraseal._prover import Prover
@@ -37,9 +38,9 @@ def aux_bytes(params: Params) -> int:
 
 
 def witness_bytes(params: Params, largest_so_far: int) -> int:
-    """Twice a witness, for its maker's copy. Until one is seen, no value is taken to be 0 or 1."""
+    """Until one is seen, no value is taken to be 0 or 1."""
     most = (params.input_count + params.aux_count) * SCALAR_BYTES + params.aux_count // 4 + 16
-    return 2 * (largest_so_far or most)
+    return largest_so_far or most
 
 
 def partition_bytes(partition: Assignment | Witness) -> int:
@@ -99,7 +100,13 @@ class Task:
     @property
     def wants_company(self) -> bool:
         """Whether to prove it with others of its job. Later attempts go alone, to find a fault."""
-        return self.is_first_attempt and self.file.needs.shares_uploads
+        return self.is_first_attempt and self.needs.shares_work
+
+    @property
+    def needs(self) -> Needs:
+        """By the latest plan for its circuit."""
+        planned = self.circuit and self.file.needs_by_circuit.get(self.circuit)
+        return planned or self.file.needs
 
     @property
     def row_bytes(self) -> int:
@@ -118,6 +125,12 @@ class Task:
     @property
     def buffer_bytes(self) -> int:
         return self.row_bytes + self.aux_bytes
+
+    @property
+    def most_buffer_bytes(self) -> int:
+        """For any partition of its kind, even if this task has none."""
+        params = self.file.params
+        return witness_bytes(params, 0) if self.circuit else row_bytes(params) + aux_bytes(params)
 
     def again(self, earlier: Failure | None) -> "Task":
         same = self.job, self.serial, self.index, self.file, self.source, self.circuit

@@ -18,10 +18,14 @@ cdef extern from "groth16_cuda.h":
         G16_ERROR_DEVICE
         G16_ERROR_CIRCUIT
         G16_ERROR_UNSATISFIED
+        G16_ERROR_PREPARED_KEY
 
     enum:
         G16_BACKEND_CUDA
         G16_BACKEND_CPU
+
+    enum:
+        G16_ADDITIONS_XYZZ
 
     ctypedef struct g16_scalar:
         pass
@@ -89,6 +93,9 @@ cdef extern from "groth16_cuda.h":
         int gpu
         uint64_t memory_limit
         double idle_seconds
+        void *circuit
+        const char *prepared_path
+        uint64_t host_limit
 
     ctypedef struct g16_load_progress:
         uint64_t loaded_bytes
@@ -97,7 +104,7 @@ cdef extern from "groth16_cuda.h":
 
     ctypedef struct g16_timings:
         double wait, upload, evaluate, ntt, h_msm, witness_msm, finish, kernels_ended
-        int device
+        int device, additions
 
     ctypedef struct g16_plan_options:
         int backend
@@ -105,9 +112,11 @@ cdef extern from "groth16_cuda.h":
         uint64_t memory_limit
         void *circuit
         uint64_t other_count
+        c_bool opened_for_circuit, prepared
 
     ctypedef struct g16_plan:
         uint64_t device_bytes, host_key_bytes, host_work_bytes, shared_upload_bytes
+        c_bool shares_work
 
 
 cdef struct Functions:

@@ -18,3 +18,14 @@ class CircuitOwner:
         self, backend: Literal["cpu", "cuda"], gpu: int, write: Callable[[memoryview], object]
     ) -> None:
         """Gives `write` the .params file in order. An exception there, or Ctrl-C, ends it."""
+
+    def prepare_key(
+        self,
+        path: bytes,
+        backend: Literal["cpu", "cuda"],
+        gpu: int,
+        memory_limit: int,
+        write: Callable[[memoryview], object],
+        progress: Callable[[int, int], object],
+    ) -> None:
+        """As `setup`, for the prepared key of the .params file at `path`."""

@@ -1,8 +1,8 @@
 # cython: boundscheck=False, wraparound=False, auto_pickle=False
-"""The owner of a circuit's handle, and setup. Every call into the library releases the GIL."""
+"""The owner of a circuit's handle, setup and preparing. Calls into the library release the GIL."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t, uintptr_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -44,6 +44,34 @@ cdef extern from "groth16_cuda.h":
         abi.c_bool (*write)(void *, const void *, size_t) noexcept nogil
         void *context
 
+    ctypedef struct g16_prepare_options:
+        int backend
+        int gpu
+        uint64_t memory_limit
+        abi.c_bool (*write)(void *, const void *, size_t) noexcept nogil
+        abi.c_bool (*progress)(void *, uint64_t, uint64_t) noexcept nogil
+        void *context
+
+
+cdef class Listener(Callback):
+    """A sink for a file that is also told of progress."""
+
+    cdef object progress
+
+
+cdef abi.c_bool report(void *context, uint64_t done, uint64_t total) noexcept with gil:
+    cdef Listener listener = <Listener>context
+    try:
+        listener.progress(done, total)
+    except BaseException as error:
+        listener.raised = error
+        return False
+    return True
+
+
+cdef int backend_code(str backend) noexcept:
+    return abi.G16_BACKEND_CPU if backend == "cpu" else abi.G16_BACKEND_CUDA
+
 
 cdef int set_matrix(g16_matrix *out, object matrix, const g16_row_block *block) except -1:
     cdef const uint32_t[::1] row_ends = matrix.row_ends, columns = matrix.columns
@@ -78,6 +106,7 @@ cdef class CircuitOwner:
     cdef abi.g16_error (*create)(const g16_constraints *, void **) noexcept nogil
     cdef void (*destroy)(void *) noexcept nogil
     cdef abi.g16_error (*run_setup)(void *, const g16_setup_options *) noexcept nogil
+    cdef abi.g16_error (*prepare)(const char *, void *, const g16_prepare_options *) noexcept nogil
     cdef void *handle
     cdef g16_row_block *blocks
     cdef object borrowed
@@ -88,6 +117,7 @@ cdef class CircuitOwner:
         bind(&self.create, library.shared_object, "g16_create_circuit")
         bind(&self.destroy, library.shared_object, "g16_destroy_circuit")
         bind(&self.run_setup, library.shared_object, "g16_setup")
+        bind(&self.prepare, library.shared_object, "g16_prepare_key")
         self.borrowed = variables, blocks
         self.blocks = <g16_row_block *>allocate(len(blocks), sizeof(g16_row_block))
         constraints.blocks = self.blocks
@@ -117,10 +147,28 @@ cdef class CircuitOwner:
         cdef g16_setup_options options
         cdef Callback sink = Callback(write)
         memset(&options, 0, sizeof(options))
-        options.backend = abi.G16_BACKEND_CPU if backend == "cpu" else abi.G16_BACKEND_CUDA
+        options.backend = backend_code(backend)
         options.gpu = gpu
         options.write = deliver
         options.context = <void *>sink
         with nogil:
             error = self.run_setup(self.handle, &options)
         sink.check(error)
+
+    def prepare_key(
+        self, bytes path not None, str backend, int gpu, uint64_t memory_limit, write, progress
+    ):
+        cdef const char *name = path
+        cdef g16_prepare_options options
+        cdef Listener listener = Listener(write)
+        listener.progress = progress
+        memset(&options, 0, sizeof(options))
+        options.backend = backend_code(backend)
+        options.gpu = gpu
+        options.memory_limit = memory_limit
+        options.write = deliver
+        options.progress = report
+        options.context = <void *>listener
+        with nogil:
+            error = self.prepare(name, self.handle, &options)
+        listener.check(error)

@@ -6,10 +6,13 @@ from pysupraseal._circuit.packed import Packed
 from pysupraseal._core.assignment import Assignment
 from pysupraseal._core.layout import Limbs
 from pysupraseal._native.circuits import CircuitOwner
+from pysupraseal.errors import ParamsError
 
 _Backend: TypeAlias = Literal["cpu", "cuda"]
 
 ABI_VERSION: int
+
+class PreparedKeyError(ParamsError): ...
 
 @type_check_only
 class _Timings(TypedDict):
@@ -22,6 +25,7 @@ class _Timings(TypedDict):
     finish: float
     kernels_ended: float
     device: int
+    additions: Literal["affine", "xyzz"]
 
 @final
 class Library:
@@ -45,6 +49,7 @@ class Library:
         memory_limit: int,
         circuit: CircuitOwner | None,
         other_count: int,
+        prepared: bool,
     ) -> dict[str, int]:
         """Takes the first fields of g16_params_info, and gives most of those of g16_plan."""
 
@@ -78,6 +83,9 @@ class Srs:
         gpu: int,
         memory_limit: int,
         idle_seconds: float,
+        host_limit: int,
+        circuit: CircuitOwner | None,
+        prepared: bytes | None,
     ) -> None: ...
     def close(self) -> None: ...
     def wait_for_load(self, seconds: float) -> tuple[int, int, bool]:

@@ -21,6 +21,11 @@ from pysupraseal import errors
 
 ABI_VERSION = abi.G16_ABI_VERSION
 
+
+class PreparedKeyError(errors.ParamsError):
+    """A prepared key is stale or damaged. The parameters may serve without it."""
+
+
 cdef dict BACKENDS = {"cuda": abi.G16_BACKEND_CUDA, "cpu": abi.G16_BACKEND_CPU}
 cdef dict ERRORS = {
     abi.G16_ERROR_ARGUMENT: errors.ArgumentError,
@@ -31,6 +36,7 @@ cdef dict ERRORS = {
     abi.G16_ERROR_DEVICE: errors.DeviceError,
     abi.G16_ERROR_CIRCUIT: errors.CircuitError,
     abi.G16_ERROR_UNSATISFIED: errors.UnsatisfiedError,
+    abi.G16_ERROR_PREPARED_KEY: PreparedKeyError,
 }
 
 
@@ -216,7 +222,7 @@ cdef class Library:
 
     def plan_job(
         self, tuple sizes not None, str backend, int gpu, uint64_t memory_limit, circuit,
-        uint64_t other_count
+        uint64_t other_count, bint prepared
     ):
         cdef uintptr_t address = 0 if circuit is None else circuit.address
         cdef abi.g16_params_info info
@@ -230,6 +236,8 @@ cdef class Library:
         options.memory_limit = memory_limit
         options.circuit = <void *>address
         options.other_count = other_count
+        options.opened_for_circuit = circuit is not None
+        options.prepared = prepared
         with nogil:
             error = self.call.plan_job(&info, &options, &plan)
         check(error)
@@ -297,8 +305,9 @@ cdef class Srs:
 
     def __cinit__(
         self, Library library not None, bytes path not None, str backend, int gpu,
-        uint64_t memory_limit, double idle_seconds
+        uint64_t memory_limit, double idle_seconds, uint64_t host_limit, circuit, bytes prepared
     ):
+        cdef uintptr_t address = 0 if circuit is None else circuit.address
         cdef const char *name = path
         cdef abi.g16_srs_options options
         memset(&options, 0, sizeof(options))
@@ -306,6 +315,10 @@ cdef class Srs:
         options.gpu = gpu
         options.memory_limit = memory_limit
         options.idle_seconds = idle_seconds
+        options.host_limit = host_limit
+        options.circuit = <void *>address
+        if prepared is not None:
+            options.prepared_path = prepared
         self.call = library.call
         with nogil:
             error = self.call.open_srs(&self.srs, name, &options)
@@ -388,6 +401,12 @@ cdef class Srs:
         return pending
 
 
+cdef dict named(abi.g16_timings timings):
+    cdef dict fields = timings
+    fields["additions"] = "xyzz" if timings.additions == abi.G16_ADDITIONS_XYZZ else "affine"
+    return fields
+
+
 # The collector must not take the borrowed buffers away before the handle is destroyed.
 @cython.no_gc_clear
 @cython.final
@@ -433,7 +452,7 @@ cdef class Pending:
             self.borrowed = None
             check(error)
             return [
-                ((<const char *>&proofs[i])[:sizeof(abi.g16_proof)], timings[i])
+                ((<const char *>&proofs[i])[:sizeof(abi.g16_proof)], named(timings[i]))
                 for i in range(self.count)
             ]
         finally:

@@ -50,7 +50,7 @@ def _why_too_old(index: int) -> str | None:
     """Only the library knows what it was built for, and a plan asks without making a context."""
     try:
         with suppress(OutOfMemoryError):
-            library().plan_job(_SMALLEST_PARAMS, "cuda", index, 1 << 60, None, 0)
+            library().plan_job(_SMALLEST_PARAMS, "cuda", index, 1 << 60, None, 0, False)
     except NoDeviceError as error:
         return str(error)
     return None

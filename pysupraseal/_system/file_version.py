@@ -25,7 +25,10 @@ class Version(NamedTuple):
     @classmethod
     def of(cls, path: Path) -> Self:
         with reading(path, ParamsError) as file:
-            facts = os.fstat(file.fileno())
+            return cls.of_status(os.fstat(file.fileno()))
+
+    @classmethod
+    def of_status(cls, facts: os.stat_result) -> Self:
         return cls(facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
     def as_loaded(self) -> Self:

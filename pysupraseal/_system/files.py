@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from pysupraseal._system.sizes import format_size
 from pysupraseal.errors import ArgumentError, Error, WriteError
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -34,13 +35,17 @@ def reading(path: AnyPath, failure: type[Error]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def writing(path: AnyPath) -> Iterator[BinaryIO]:
-    """Writes under another name, and gives the file its own once it is whole and on disk."""
+def writing(path: AnyPath, *, draft_name: str | None = None) -> Iterator[BinaryIO]:
+    """Writes under another name, and gives the file its own once it is whole and on disk.
+
+    A caller who gives that name must be the only writer. It replaces what a killed one has left.
+    """
     target = Path(os.path.realpath(as_path(path)))
-    draft = target.parent / f".pysupraseal-{secrets.token_hex(8)}"
+    draft = target.parent / (draft_name or f".pysupraseal-{secrets.token_hex(8)}")
     try:
         if target.exists() and not target.is_file():  # renaming would replace a device or a pipe
             raise OSError("it is not a regular file")
+        draft.unlink(missing_ok=True)
         with draft.open("x+b") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
@@ -55,6 +60,13 @@ def writing(path: AnyPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def require_room(file: BinaryIO, size: int) -> None:
+    """Within `writing`, which names the file."""
+    room = os.fstatvfs(file.fileno())
+    if room.f_blocks and (free := room.f_bfree * room.f_frsize) < size:
+        raise OSError(f"it takes {format_size(size)}, and {format_size(free)} is free")
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

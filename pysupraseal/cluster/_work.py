@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pysupraseal import Priority, VerifyingKey
+from pysupraseal._core.verifier import key_for_own_proofs
 from pysupraseal._engine.executor import Order
 from pysupraseal._engine.job import Ledger, Portable
 from pysupraseal._engine.stages import Stage
@@ -39,7 +40,7 @@ class File:
         def read_once() -> None:
             with self._reading:
                 if not self.reference:
-                    self.key = VerifyingKey(self.path)
+                    self.key = key_for_own_proofs(self.path)
                     self._version.require_current(self.path)
                     self.reference = Reference(self.path, fingerprint_of(self.path, self._version))
 

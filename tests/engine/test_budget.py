@@ -1,5 +1,6 @@
 """The host memory budget."""
 
+import math
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ BUFFERS = 4 * 4096  # of one partition of the tiny circuit
 
 
 def open_bytes(path):
-    return needs_of(Params(path), [DeviceId("cpu")], None).host_bytes
+    return needs_of(Params(path), [DeviceId("cpu")], None).host_bytes(math.inf)
 
 
 def budget_leaving(room):
@@ -56,11 +57,11 @@ def test_parameters_load_once_and_are_evicted_when_room_is_needed(
     make_engine, tiny, copies, monkeypatch
 ):
     witness, size, opened = tiny[1][0], open_bytes(tiny[0]), []
-    real_prover = engine_module.Prover
+    real_prover = engine_module.EngineProver
     monkeypatch.setattr(
         engine_module,
-        "Prover",
-        lambda path, **options: opened.append(path.stem) or real_prover(path, **options),
+        "EngineProver",
+        lambda path, *rest, **more: opened.append(path.stem) or real_prover(path, *rest, **more),
     )
     engine = make_engine(memory=budget_leaving(2 * size + 2 * BUFFERS))
     engine.preload(copies[0])

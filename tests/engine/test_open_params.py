@@ -35,13 +35,13 @@ def test_a_preload_passes_queued_partitions(make_engine, tiny, copies, gate, mon
 
 def test_kept_parameters_outlast_pressure_and_idleness(make_engine, copies, monkeypatch):
     engine, idle_times = engine_with_room_for(2, make_engine, copies[0]), []
-    real_prover = engine_module.Prover
+    real_prover = engine_module.EngineProver
 
-    def noting(path, **options):
+    def noting(*arguments, **options):
         idle_times.append(options["idle_seconds"])
-        return real_prover(path, **options)
+        return real_prover(*arguments, **options)
 
-    monkeypatch.setattr(engine_module, "Prover", noting)
+    monkeypatch.setattr(engine_module, "EngineProver", noting)
     engine.preload(copies[0])
     for _ in range(2):
         engine.preload(copies[0], keep=True)

@@ -25,7 +25,7 @@ from support.waiting import eventually
 
 STAGES = {
     "thread": (pipeline, "_in_background", None),
-    "open": (engine_module, "Prover", ParamsError),
+    "open": (engine_module, "EngineProver", ParamsError),
     "buffers": (PinnedPool, "scalars", OutOfMemoryError),
     "start": (Prover, "start", DeviceError),
     "finish": (PendingProof, "finish", DeviceError),

@@ -1,4 +1,6 @@
-"""A job's ready partitions go to the library in one call, where they share streamed bases."""
+"""A job's ready partitions go to the library in one call, where they share work."""
+
+import threading
 
 import pytest
 
@@ -12,14 +14,16 @@ from pysupraseal import (
     setup,
     verify,
 )
+from pysupraseal._engine import scheduler
 from pysupraseal._prover import ProverView
 from support.engine import PATIENCE, intercept_starts, proves
 from support.probe import TARGETS
+from support.row_systems import bit_system
 from support.waiting import eventually
 
 pytestmark = pytest.mark.filterwarnings("ignore::pysupraseal.NoCeremonyWarning")
 
-SQUARE = Circuit.from_rows([({2: 1}, {2: 1}, {1: 1})], input_count=2, aux_count=1)
+SYSTEM = bit_system(400)
 
 
 def least_for(domain):
@@ -52,7 +56,7 @@ class Held:
         self.alone = self._gate.arrivals
         self.alone.clear()
         self.job = engine.submit(params, partitions, **options)
-        ready = min(len(partitions), 10 * devices) if limit != 1 << 30 else devices
+        ready = min(len(partitions), 16 * devices) if limit != 1 << 30 else devices
         eventually(lambda: engine.stats().queues["ready"] == ready)
         self._gate.open()
         return self.job
@@ -67,10 +71,13 @@ def assignments(tiny, count):
     return [witness.assignment for witness in tiny[1][:count]]
 
 
-def test_up_to_ten_ready_partitions_make_one_call(held, tiny):
-    assert proves(held.submit(tiny[0], assignments(tiny, 11)), tiny[0], *tiny[1][:11])
-    assert (held.calls, len(held.alone)) == ([10], 1)
-    assert held.engine.stats().devices[0].proofs == 12
+def test_up_to_sixteen_ready_partitions_make_one_call(held, tiny):
+    witnesses = (tiny[1] * 2)[:17]
+    assert proves(
+        held.submit(tiny[0], [each.assignment for each in witnesses]), tiny[0], *witnesses
+    )
+    assert (held.calls, len(held.alone)) == ([16], 1)
+    assert held.engine.stats().devices[0].proofs == 18
 
 
 def test_with_nothing_to_share_they_go_one_by_one(held, tiny):
@@ -120,12 +127,12 @@ def test_a_critical_job_does_not_wait_for_them(held, tiny):
 
 
 @pytest.mark.parametrize("satisfied", [True, False])
-def test_witnesses_go_together_and_an_unsatisfied_one_is_named(held, satisfied):
-    params, roots = setup(SQUARE, device="cpu"), [3, 4, 5 if satisfied else 6]
-    partitions = [Witness([1, *pair]) for pair in zip([9, 16, 25], roots, strict=True)]
-    job = held.submit(params, partitions, limit=least_for(4), circuit=SQUARE)
+def test_witnesses_go_together_and_an_unsatisfied_one_is_named(held, bits, satisfied):
+    (params, circuit, good), values = bits, SYSTEM.inputs + SYSTEM.with_aux(0, 2).aux
+    partitions = [good, good, good if satisfied else Witness(values)]
+    job = held.submit(params, partitions, limit=1 << 31, circuit=circuit)
     if satisfied:
-        assert verify(params.verifying_key, job.result(PATIENCE), [[9], [16], [25]])
+        assert verify(params.verifying_key, job.result(PATIENCE), [SYSTEM.inputs[1:]] * 3)
     else:
         assert isinstance(error := job.exception(PATIENCE), UnsatisfiedError)
         assert error.__notes__ == [f"In partition 2 of job {job.name!r}."]
@@ -138,11 +145,62 @@ def test_the_budget_counts_evaluation_on_the_host(make_engine):
     params, partitions = setup(circuit, device="cpu"), [Witness([1] * 1001)]
     engine = make_engine(vram_limit=least_for(1024))
     engine.preload(params)
-    loaded = engine.stats().params_bytes
+    loaded = engine.stats().params_bytes - 96 * 1000  # B in G1 is not needed
     engine.submit(params, partitions, circuit=circuit).result(PATIENCE)
     assert engine.stats().params_bytes - loaded >= 4 * 1024 * 32
 
-    tight = make_engine(vram_limit=least_for(1024), memory=(loaded + 1024) * 8 // 7)
-    with pytest.raises(OutOfMemoryError, match=f"needs {engine.stats().params_bytes} bytes"):
+    tight = make_engine(vram_limit=least_for(1024), memory=(least_for(1024) + 1024) * 8 // 7)
+    with pytest.raises(OutOfMemoryError, match="bytes of host memory for its parameters"):
         tight.submit(params, partitions, circuit=circuit).result(PATIENCE)
     assert tight.stats().in_flight_bytes == 0
+
+
+@pytest.fixture(scope="module")
+def bits():
+    circuit = Circuit.from_rows(SYSTEM.rows[:-3], input_count=3, aux_count=400)
+    return setup(circuit, device="cpu"), circuit, Witness(SYSTEM.inputs + SYSTEM.aux)
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    sizes, real = [], ProverView._begin
+    monkeypatch.setattr(
+        ProverView,
+        "_begin",
+        lambda self, batch, *rest: sizes.append(len(batch)) or real(self, batch, *rest),
+    )
+    return sizes
+
+
+def test_an_idle_device_waits_for_a_job_whose_bases_stream(make_engine, bits, calls, monkeypatch):
+    monkeypatch.setattr(scheduler, "GATHER_SECONDS", PATIENCE)
+    params, circuit, witness = bits
+    engine = make_engine(vram_limit=least_for(512) + 60_000, producers=1)
+    engine.submit(params, [lambda _: witness] * 5, circuit=circuit).result(PATIENCE)
+    assert calls == [5]
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_slow_maker_holds_up_no_other(make_engine, bits, calls, monkeypatch, streams):
+    """With resident bases there is no wait at all, and otherwise a bounded one."""
+    monkeypatch.setattr(scheduler, "GATHER_SECONDS", 0.05 if streams else 10 * PATIENCE)
+    (params, circuit, witness), go = bits, threading.Event()
+    engine = make_engine(vram_limit=least_for(512) + 60_000 if streams else None, producers=2)
+    partitions = [lambda _: witness, lambda _: go.wait(PATIENCE) and witness]
+    job = engine.submit(params, partitions, circuit=circuit)
+    eventually(lambda: job.progress[0] == 1)
+    go.set()
+    job.result(PATIENCE)
+    assert calls == [1, 1]
+
+
+def test_a_budget_too_small_for_copies_streams_from_the_file(make_engine, bits):
+    params, circuit, witness = bits
+    roomy = make_engine(vram_limit=(limit := least_for(512) + 60_000))
+    roomy.submit(params, [witness], circuit=circuit).result(PATIENCE)
+    budget = (roomy.stats().params_bytes - 100_000) * 8 // 7
+    engine = make_engine(vram_limit=limit, memory=budget)
+    assert (
+        len(engine.submit(params, [lambda _: witness] * 3, circuit=circuit).result(PATIENCE)) == 576
+    )
+    assert engine.stats().params_bytes <= budget * 7 // 8

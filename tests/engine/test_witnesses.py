@@ -56,8 +56,8 @@ def test_a_callable_is_charged_the_most_until_a_witness_has_been_seen(make_engin
 
     for _ in range(2):
         engine.submit(params, [produce], circuit=circuit).result(PATIENCE)
-    assert charged[0] > 2 * 32 * 1025
-    assert (charged[1], engine.stats().in_flight_bytes) == (2 * (32 + 2 * 1024 // 8), 0)
+    assert charged[0] > 32 * 1025
+    assert (charged[1], engine.stats().in_flight_bytes) == (32 + 2 * 1024 // 8, 0)
 
 
 def test_an_unsatisfied_witness_fails_at_once_and_alone(make_engine, params):

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from pysupraseal import Circuit, Prover, Witness, setup
+from pysupraseal import Circuit, Prover, Witness, prepare_key, setup
 
 SEED = 7
 
@@ -37,3 +37,13 @@ def test_either_setup_serves_both_provers(run, device, shape):
         _, theirs = run("native-prover", path, shape, SEED, 1, *key).split()
         with Prover(path, circuit=circuit, device=device) as prover:
             assert bytes(prover.prove(witness, r=r, s=s)).hex() == theirs
+
+
+def test_a_key_prepared_from_bellpersons_parameters_gives_its_bytes(run, device, caplog):
+    shape = "chain:100" if device == "cpu" else "sha256:3"
+    circuit, witness, r, s = read_listing(run("native-setup", "theirs.params", shape, SEED))
+    _, theirs = run("native-prover", "theirs.params", shape, SEED, 1).split()
+    prepare_key("theirs.params", circuit, device=device)
+    with Prover("theirs.params", circuit=circuit, device=device) as prover:
+        assert bytes(prover.prove(witness, r=r, s=s)).hex() == theirs
+    assert not caplog.records

@@ -40,6 +40,7 @@ g16_error g16_start_witnesses(void *, const g16_witness *, size_t, const g16_sca
     const g16_scalar *, const g16_srs *, const g16_start_options *, void **);
 g16_error g16_setup(void *, const g16_setup_options *);
 g16_error g16_plan_job(const g16_params_info *, const g16_plan_options *, g16_plan *);
+g16_error g16_prepare_key(const char *, void *, const g16_prepare_options *);
 """
 
 # Each structure's size, and its fields' offsets. New fields come out of `reserved`.
@@ -55,25 +56,29 @@ g16_assignment 136: a_aux=0 b_input=24 b_aux=48 a=72 b=80 c=88 constraint_count=
 g16_device_info 352: name=0 memory_bytes=256 processors=264 compute_capability=268 uuid=272
 g16_params_info 120: inputs=0 h=8 l=16 a=24 b=32 file_bytes=40 trailing_bytes=48
 g16_check_options 96: backend=0 gpu=4 subgroups=8 observe=16 context=24
-g16_srs_options 88: backend=0 gpu=4 memory_limit=8 idle_seconds=16
+g16_srs_options 88: backend=0 gpu=4 memory_limit=8 idle_seconds=16 circuit=24 prepared_path=32
+    host_limit=40
 g16_load_progress 24: loaded_bytes=0 total_bytes=8 done=16
 g16_start_options 96: mutex=0 gpu=8 urgent=12 cancelled=16 context=24
 g16_timings 136: wait=0 upload=8 evaluate=16 ntt=24 h_msm=32 witness_msm=40 finish=48
-    kernels_ended=56 device=64
+    kernels_ended=56 device=64 additions=68
 g16_matrix 32: row_ends=0 columns=8 coefficient_ids=16 term_count=24
 g16_row_block 120: row_count=0 a=8 b=40 c=72 coefficients=104 coefficient_count=112
 g16_constraints 104: blocks=0 block_count=8 input_count=16 aux_count=24 a_aux=32 b_input=56 b_aux=80
 g16_witness 56: inputs=0 input_count=8 aux_count=16 ones=24 others=32 other_values=40 other_count=48
 g16_setup_options 88: backend=0 gpu=4 write=8 context=16
-g16_plan_options 104: backend=0 gpu=4 free_bytes=8 memory_limit=16 circuit=24 other_count=32
+g16_prepare_options 104: backend=0 gpu=4 memory_limit=8 write=16 progress=24 context=32
+g16_plan_options 112: backend=0 gpu=4 free_bytes=8 memory_limit=16 circuit=24 other_count=32
+    opened_for_circuit=40 prepared=41
 g16_plan 112: device_bytes=0 host_key_bytes=8 host_work_bytes=16 upload_bytes=24
-    shared_upload_bytes=32 evaluates_on_host=40
+    shared_upload_bytes=32 evaluates_on_host=40 shares_work=41
 """
 
 CONSTANTS = """
 G16_OK=0 G16_ERROR_ARGUMENT=1 G16_ERROR_PARAMS=2 G16_ERROR_ASSIGNMENT=3 G16_ERROR_NO_DEVICE=4
 G16_ERROR_MEMORY=5 G16_ERROR_DEVICE=6 G16_ERROR_INTERNAL=7 G16_ERROR_CANCELLED=8
-G16_ERROR_CIRCUIT=9 G16_ERROR_UNSATISFIED=10
+G16_ERROR_CIRCUIT=9 G16_ERROR_UNSATISFIED=10 G16_ERROR_PREPARED_KEY=11
+G16_ADDITIONS_OPEN=0 G16_ADDITIONS_AFFINE=1 G16_ADDITIONS_XYZZ=2
 G16_BACKEND_DEFAULT=0 G16_BACKEND_CUDA=1 G16_BACKEND_CPU=2
 """
 

@@ -63,14 +63,15 @@ KINDS = {
 }
 
 
-def full_size(kind, *, local=True):
+def full_size(kind, *, local=True, prepared=False):
     """Unless the circuit is local, each block may read any variable."""
     inputs, rows, aux, in_a, in_b, terms, gib, wide = KINDS[kind]
     sizes = inputs, (1 << (rows - 1).bit_length()) - 1, aux, inputs + in_a, in_b + 1, in_b + 1
     blocks, words = 1 + max(rows >> 20, int(terms) // (6 << 20)), -(-aux // 64)
     window, matrices = min(words, words // blocks + 2000) if local else words, int(gib * 1024) * MIB
-    matrix_sizes = matrices, matrices // 2, min(matrices, 62 * MIB), 12 * MIB
-    return sizes, JobSizes(1, *matrix_sizes, window, blocks * window, int(aux * wide))
+    matrix_sizes = matrices, min(matrices, 62 * MIB), matrices // 2, (12 + 32 * prepared) * MIB
+    windows = window, blocks * window
+    return sizes, JobSizes(1, rows, *matrix_sizes, *windows, int(aux * wide), prepared, True)
 
 
 def never_falls(values):
@@ -78,10 +79,10 @@ def never_falls(values):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("job", ["assignments", "local circuit", "any circuit"])
+@pytest.mark.parametrize("job", ["assignments", "local circuit", "any circuit", "prepared"])
 @pytest.mark.parametrize("scarce", ["available", "limit"])
 def test_more_memory_never_gives_a_worse_plan(kind, job, scarce):
-    sizes, of_witnesses = full_size(kind, local=job == "local circuit")
+    sizes, of_witnesses = full_size(kind, local=job != "any circuit", prepared=job == "prepared")
 
     def plan(memory):
         return GPU.plan(sizes, None if job == "assignments" else of_witnesses, **{scarce: memory})
@@ -107,18 +108,29 @@ def test_more_memory_never_gives_a_worse_plan(kind, job, scarce):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("gib", [8.5, 9.5, 15, 17.6, 22, 25.6, 31, 37, 79])
 @pytest.mark.parametrize("scarce", ["available", "limit"])
-def test_filecoins_circuits_are_evaluated_on_the_device_and_displace_no_bases(kind, gib, scarce):
+@pytest.mark.parametrize("prepared", [False, True])
+def test_filecoins_circuits_are_evaluated_on_the_device(kind, gib, scarce, prepared):
     """Only a WindowPoSt's witness is too large to be there whole."""
-    sizes, job = full_size(kind, local=kind == "window-post")
-    plan, load = (GPU.plan(sizes, each, **{scarce: int(gib * GIB)}) for each in (job, None))
+    sizes, job = full_size(kind, local=kind == "window-post", prepared=prepared)
+    gib += prepared / 32  # for one block of b
+    plan = GPU.plan(sizes, job, **{scarce: int(gib * GIB)})
     assert not plan.evaluates_on_host
-    assert (plan.resident, plan.host_bytes) == (load.resident, load.host_bytes)
+    job.others = 0  # as at the load, which must not copy to the host what will be resident
+    assert plan.resident <= GPU.plan(sizes, job, **{scarce: int(gib * GIB)}).resident
+
+
+@pytest.mark.parametrize("kind", ["porep", "snap"])
+def test_the_commonest_card_keeps_the_matrices_and_hides_the_upload_of_h(kind):
+    plan = GPU.plan(*full_size(kind, prepared=True), available=22 * GIB)
+    assert plan.overlapped
+    assert plan.sends_h_early
+    assert plan.witnesses_at_once == 16
 
 
 def test_evaluation_on_the_host_is_counted():
     sizes, job = full_size("window-post", local=False)
     plan = GPU.plan(sizes, job, available=int(9.5 * GIB))
-    bases = 96 * sum(sizes[1:]) + 96 * sizes[-1]
+    bases = 96 * sum(sizes[1:])  # B is twice as large in G2, and not needed in G1
     assert plan.evaluates_on_host
     assert 15.7 * GIB < plan.host_bytes - bases < 15.9 * GIB
 

@@ -28,6 +28,7 @@ class PlanOptions(ctypes.Structure):
         *((name, c_uint64) for name in ("free_bytes", "memory_limit")),
         ("circuit", c_void_p),
         ("other_count", c_uint64),
+        *((name, c_bool) for name in ("opened_for_circuit", "prepared")),
         ("reserved", c_uint64 * 8),
     )
 
@@ -36,7 +37,7 @@ class PublicPlan(ctypes.Structure):
     _fields_ = (
         *((f"{name}_bytes", c_uint64) for name in ("device", "host_key", "host_work", "upload")),
         ("shared_upload_bytes", c_uint64),
-        ("evaluates_on_host", c_bool),
+        *((name, c_bool) for name in ("evaluates_on_host", "shares_work")),
         ("reserved", c_uint64 * 8),
     )
 
@@ -131,7 +132,7 @@ def test_a_job_takes_what_its_plan_says(emulated, path, witnesses, right, layout
     assert plan.evaluates_on_host == (plan.host_work_bytes > 0) == (layout == "on the host")
     assert alone == pytest.approx(plan.upload_bytes, rel=0.1)
     assert 2 * alone - together == plan.shared_upload_bytes
-    assert (plan.shared_upload_bytes > 0) == (layout == "windows")
+    assert (plan.shared_upload_bytes > 0) == plan.shares_work == (layout != "on the host")
     eventually(lambda: controls.emulated_used_bytes(-1) == pinned_before)
 
 

@@ -1,6 +1,7 @@
 // Circuits below the C ABI, for tests and benchmarks. tests/support/circuit_abi.py calls these.
 #include "api/guard.hpp"
 #include "api/handles.hpp"
+#include "prepare/prepare.hpp"
 #include "setup/setup.hpp"
 #include "witness/evaluation.hpp"
 #include "witness/rows.hpp"
@@ -9,7 +10,7 @@ using namespace g16;
 
 struct EvaluationProbe {
   int backend, gpu;
-  bool c_apart;                   // by `evaluate_c`, after a and b
+  bool c_apart;                   // by `evaluate_matrix`, after a and b
   size_t first_word, word_count;  // of the witness, to expand
   void *a, *b, *c, *values;       // out; each may be null
   double seconds;                 // out: the device's time for the rows
@@ -52,10 +53,12 @@ void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
     clear_faults(device, faults);
     check_values(device, whole, faults);
     for (const BlockView &block : blocks) {
-      evaluate(device, block, view, a, b, probe.c_apart ? nullptr : c, faults, memory);
+      evaluate(device, block, view, {a, b, probe.c_apart ? nullptr : c, false}, faults, memory);
     }
     if (!probe.c_apart) return;
-    for (const BlockView &block : blocks) evaluate_c(device, block, view, c, memory);
+    for (const BlockView &block : blocks) {
+      evaluate_matrix(device, block, view, kMatrixC, c + block.first_row, memory);
+    }
   });
   expand_witness(device, view, probe.first_word, probe.word_count, values);
   const auto fetch = [&](void *target, const Fr *source, size_t count) {
@@ -82,8 +85,8 @@ g16_error probe_evaluate(EvaluationProbe *probe, void *circuit, const g16_witnes
   });
 }
 
-g16_error probe_job_sizes(void *circuit, size_t others, JobSizes *sizes) {
-  return guarded([&] { *sizes = job_sizes(*find(circuit), others); });
+g16_error probe_job_sizes(void *circuit, size_t others, bool prepared, JobSizes *sizes) {
+  return guarded([&] { *sizes = job_sizes(*find(circuit), others, prepared, false); });
 }
 
 // g16_setup, with these scalars in place of the system's random bytes.
@@ -100,6 +103,19 @@ g16_error probe_setup(void *circuit, const g16_setup_options *options, const g16
     };
     request.points_per_piece = points_per_piece;
     make_parameters(*find(circuit), *SharedDevice::all(options->backend).at(options->gpu), request);
+  });
+}
+
+// g16_prepare_key, with tiles of any size.
+g16_error probe_prepare(const char *path, void *circuit, const g16_prepare_options *options,
+                        u32 tile_bits) {
+  return guarded([&] {
+    const auto write = [&](const void *bytes, size_t count) {
+      options->write(options->context, bytes, count);
+    };
+    prepare_key(ParamsFile(path), *find(circuit),
+                *SharedDevice::all(options->backend).at(options->gpu),
+                {write, [](u64, u64) {}, 0, tile_bits});
   });
 }
 

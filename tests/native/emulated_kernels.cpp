@@ -49,6 +49,10 @@ cudaError_t launch(const PointKernel<Fp2> &kernel, u32 indices, cudaStream_t str
   return enqueue(kernel, indices, stream);
 }
 
+cudaError_t launch(const KeyKernel &kernel, u32 indices, cudaStream_t stream) {
+  return enqueue(kernel, indices, stream);
+}
+
 // The result always lands in the spare buffers, as CUB's may.
 cudaError_t sort_pairs(PairBuffers &pairs, u32 count, u32 key_bits, Arena spare,
                        cudaStream_t stream) {

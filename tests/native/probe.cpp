@@ -1,4 +1,5 @@
 // Entry points below the C ABI, for tests and benchmarks. tests/support/probe.py calls them.
+#include "algorithms/additions.hpp"
 #include "algorithms/msm.hpp"
 #include "algorithms/msm_plan.hpp"
 #include "algorithms/ntt.hpp"
@@ -83,12 +84,15 @@ void run_msm(Setup &setup, const void *bases, const g16_scalar *scalars, size_t 
     }
     const Terms terms{bench.copy_of<SignedScalar>(forms.data(), count), nullptr, nullptr,
                       u32(count)};
-    bench.time([&] { msm(bench.device, device_bases, terms, bench.scratch, sums, setup.windows); });
+    bench.time(
+        [&] { msm(bench.device, device_bases, terms, bench.scratch, {&sums}, setup.windows); });
   } else {
     std::vector<u32> all(count);
     for (u32 index = 0; index < count; index++) all[index] = index;
-    const u32 *indices = bench.copy_of<u32>(all.data(), count);
-    bench.time([&] { sum_bases(bench.device, device_bases, indices, count, bench.scratch, sums); });
+    u32 *indices = bench.copy_of<u32>(all.data(), count);
+    bench.time([&] {
+      sum_ones(bench.device, device_bases, {indices, nullptr, u32(count)}, bench.scratch, {&sums});
+    });
   }
   const Affine<F> total = sums.total().affine();
   std::memcpy(out, &total, sizeof total);
@@ -135,6 +139,15 @@ g16_error probe_windows(Setup *setup, size_t point_bytes, u32 terms, size_t scra
   });
 }
 
+// Which additions a device of this tuning chooses: one of G16_ADDITIONS.
+g16_error probe_additions(Setup *setup, size_t domain, int *chosen) {
+  return guarded([&] {
+    Bench bench(*setup, domain);
+    bench.time([&] { choose_additions(bench.device, domain, bench.scratch); });
+    *chosen = bench.device.additions();
+  });
+}
+
 // `copy` gets what arrived, unless it is null.
 g16_error probe_upload(Setup *setup, const void *source, size_t bytes, void *copy) {
   return guarded([&] {
@@ -161,7 +174,8 @@ g16_error probe_plan(Setup *setup, const size_t *sizes, const JobSizes *job, siz
          {resident, size_t(plan.evaluates_on_host), size_t(plan.whole_witness),
           size_t(plan.keeps_c()), size_t(plan.overlapped), plan.slices, plan.budget,
           plan.least_budget, plan.workspace_bytes, plan.device_bytes,
-          plan.host_key_bytes + plan.host_work_bytes, plan.upload_bytes}) {
+          plan.host_key_bytes + plan.host_work_bytes, plan.upload_bytes, plan.slice.witnesses,
+          plan.slice.points[kH], size_t(plan.sends_h_early())}) {
       *out++ = figure;
     }
   });

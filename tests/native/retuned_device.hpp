@@ -5,9 +5,11 @@
 // A device with another's tuning, so that small inputs take the paths of large ones.
 class RetunedDevice final : public g16::Device {
  public:
-  RetunedDevice(g16::Device &inner, g16::Tuning tuning) : inner_(inner), tuning_(tuning) {}
+  RetunedDevice(g16::Device &inner, g16::Tuning tuning) : inner_(inner), tuning_(tuning) {
+    set_additions(G16_ADDITIONS_OPEN);
+  }
 
-  g16::Tuning tuning() const override { return tuning_; }
+  g16::Tuning own_tuning() const override { return tuning_; }
   size_t free_bytes() override { return inner_.free_bytes(); }
   g16::Block allocate(size_t bytes) override { return inner_.allocate(bytes); }
   g16::Block allocate_host(size_t bytes) override { return inner_.allocate_host(bytes); }

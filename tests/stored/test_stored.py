@@ -1,6 +1,7 @@
 """Files that releases wrote. None may be changed or removed: add one for each new version."""
 
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,16 @@ def test_pickled_objects():
     assert len(bytes(proof)) == 192
     with Prover(setup(circuit, device="cpu"), circuit=circuit, device="cpu") as prover:
         assert prover.prove(witness, r=2, s=3) == prover.prove(assignment, r=2, s=3)
+
+
+def test_a_prepared_key(tmp_path, caplog):
+    circuit, witness = Circuit.load(HERE / "bits-v1.circuit"), Witness([1, 5, 1, 0, 1])
+    proofs = []
+    for path in HERE / "bits-v1.params", shutil.copy(HERE / "bits-v1.params", tmp_path):
+        with Prover(path, circuit=circuit, device="cpu") as prover:
+            proofs.append(prover.prove(witness, r=2, s=3))
+    assert proofs[0] == proofs[1]
+    assert not caplog.records
 
 
 def test_an_assignment_from_the_future_is_refused(tmp_path):

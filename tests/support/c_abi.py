@@ -39,7 +39,10 @@ class Options(ctypes.Structure):
         ("gpu", c_int),
         ("memory_limit", c_uint64),
         ("idle_seconds", c_double),
-        ("reserved", c_uint64 * 8),
+        ("circuit", c_void_p),
+        ("prepared_path", c_char_p),
+        ("host_limit", c_uint64),
+        ("reserved", c_uint64 * 5),
     )
 
 
@@ -124,9 +127,9 @@ class Library:
             function.errcheck = lambda status, *_: check(status)
 
     @contextmanager
-    def open(self, path, backend, gpu=0, limit=0, idle_seconds=math.inf):
+    def open(self, path, backend, gpu=0, limit=0, idle_seconds=math.inf, **more):
         srs = c_void_p()
-        self.c.g16_open_srs(srs, bytes(path), Options(backend, gpu, limit, idle_seconds))
+        self.c.g16_open_srs(srs, bytes(path), Options(backend, gpu, limit, idle_seconds, **more))
         try:
             yield srs
         finally:

@@ -2,7 +2,7 @@
 
 import ctypes
 from contextlib import contextmanager
-from ctypes import POINTER, byref, c_bool, c_double, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from functools import cache
 from itertools import accumulate, cycle
 
@@ -12,8 +12,9 @@ from pysupraseal import from_scalars, to_scalars
 from support.c_abi import Assignment, Density, StartOptions, Status, _blinding
 from support.probe import JobSizes
 
-CIRCUIT, UNSATISFIED = 9, 10
+CIRCUIT, UNSATISFIED, PREPARED_KEY = 9, 10, 11
 WRITE = ctypes.CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
+PROGRESS = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 
 
 class Matrix(ctypes.Structure):
@@ -58,6 +59,17 @@ class SetupOptions(ctypes.Structure):
     )
 
 
+class PrepareOptions(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int) for name in ("backend", "gpu")),
+        ("memory_limit", c_uint64),
+        ("write", WRITE),
+        ("progress", PROGRESS),
+        ("context", c_void_p),
+        ("reserved", c_uint64 * 8),
+    )
+
+
 class EvaluationProbe(ctypes.Structure):
     _fields_ = (
         *((name, c_int) for name in ("backend", "gpu")),
@@ -80,7 +92,9 @@ def functions(target):
         ),
         "g16_setup": (Status, c_void_p, POINTER(SetupOptions)),
         "probe_evaluate": (Status, POINTER(EvaluationProbe), c_void_p, POINTER(PackedWitness)),
-        "probe_job_sizes": (Status, c_void_p, c_size_t, POINTER(JobSizes)),
+        "probe_job_sizes": (Status, c_void_p, c_size_t, c_bool, POINTER(JobSizes)),
+        "g16_prepare_key": (Status, c_char_p, c_void_p, POINTER(PrepareOptions)),
+        "probe_prepare": (Status, c_char_p, c_void_p, POINTER(PrepareOptions), c_int),
         "probe_setup": (Status, c_void_p, POINTER(SetupOptions), c_void_p, c_size_t, c_size_t),
     }.items():
         library.declare(name, result, *arguments)
@@ -208,18 +222,33 @@ class CircuitHandle:
         self.c.probe_evaluate(probe, self.handle, witness.struct)
         return [from_scalars(vector) if len(vector) else [] for vector in out]
 
-    def job_sizes(self, witness):
-        self.c.probe_job_sizes(self.handle, witness.struct.other_count, sizes := JobSizes())
+    def job_sizes(self, witness, *, prepared=False):
+        self.c.probe_job_sizes(
+            self.handle, witness.struct.other_count, prepared, sizes := JobSizes()
+        )
         return sizes
 
-    def prove(self, srs, *witnesses, **options):
+    def prove(self, srs, *witnesses, drawn=False, **options):
         count, pending = len(witnesses), c_void_p()
         batch = (PackedWitness * count)(*(witness.struct for witness in witnesses))
         chosen = StartOptions(**{"gpu": self.target.gpu} | options)
+        blinding = (None, None) if drawn else _blinding(count)
         self.c.g16_start_witnesses(
-            self.handle, batch, count, *_blinding(count), srs, chosen, byref(pending)
+            self.handle, batch, count, *blinding, srs, chosen, byref(pending)
         )
         return self.target.library.finish(pending, count)
+
+    def prepare(self, path, *, tile_bits=None, **options):
+        """Returns the file."""
+        pieces = []
+        write = WRITE(lambda _, address, count: not pieces.append(ctypes.string_at(address, count)))
+        where = {"backend": self.target.backend, "gpu": self.target.gpu, "write": write}
+        arguments = bytes(path), self.handle, PrepareOptions(**where | options)
+        if tile_bits is None:
+            self.c.g16_prepare_key(*arguments)
+        else:
+            self.c.probe_prepare(*arguments, tile_bits)
+        return b"".join(pieces)
 
     def setup(self, *, draws=None, points_per_piece=1 << 18, on_write=lambda: True, **options):
         """Returns the file. `draws` is an array of scalars to use in place of random ones."""

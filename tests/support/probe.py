@@ -26,9 +26,10 @@ class JobSizes(ctypes.Structure):
     """All zeros for a job of assignments."""
 
     _fields_ = (
-        ("circuit_id", c_size_t),
-        *((f"{name}_bytes", c_size_t) for name in ("matrix", "matrix_c", "block", "evaluation")),
+        *((name, c_size_t) for name in ("circuit_id", "rows")),
+        *((f"{name}_bytes", c_size_t) for name in ("matrix", "block", "second_pass", "evaluation")),
         *((name, c_size_t) for name in ("widest_window", "all_windows", "others")),
+        *((name, c_bool) for name in ("prepared", "without_b_g1")),
     )
 
 
@@ -46,6 +47,9 @@ class Plan:
     total_bytes: int
     host_bytes: int
     upload_bytes: int
+    witnesses_at_once: int
+    h_piece: int
+    sends_h_early: int
 
 
 def section_sizes(circuit):
@@ -62,6 +66,7 @@ def load(name):
     library.declare("probe_ntt", Status, setup, c_void_p, c_uint32, c_bool, c_bool, c_uint32)
     library.declare("probe_msm", Status, setup, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p)
     library.declare("probe_windows", Status, setup, c_size_t, c_uint32, c_size_t, c_void_p)
+    library.declare("probe_additions", Status, setup, c_size_t, c_void_p)
     library.declare("probe_upload", Status, setup, c_void_p, c_size_t, c_void_p)
     library.declare(
         "probe_plan", Status, setup, c_void_p, POINTER(JobSizes), c_size_t, c_size_t, c_void_p
@@ -122,13 +127,18 @@ class Target:
         self._timed(self.library.c.probe_windows, *arguments, **overrides)
         return count.value
 
+    def additions(self, domain, **overrides):
+        chosen = c_int()
+        self._timed(self.library.c.probe_additions, domain, ctypes.byref(chosen), **overrides)
+        return ("open", "affine", "xyzz")[chosen.value]
+
     def upload(self, array, copy=None):
         """Returns the seconds. `copy` is an array for what arrived."""
         address = None if copy is None else copy.ctypes.data
         return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes, address)
 
     def plan(self, sizes, job=None, *, available=1 << 50, limit=0):
-        out, arguments = (c_size_t * 12)(), ((c_size_t * 6)(*sizes), job or JobSizes())
+        out, arguments = (c_size_t * 15)(), ((c_size_t * 6)(*sizes), job or JobSizes())
         self._timed(self.library.c.probe_plan, *arguments, available, limit, out)
         resident = frozenset(name for bit, name in enumerate(QUERIES) if out[0] >> bit & 1)
         return Plan(resident, *map(bool, out[1:5]), *out[5:])

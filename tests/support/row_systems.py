@@ -82,6 +82,27 @@ def local_system(aux, seed=0):
     return with_input_rows(values[:3], values[3:], rows)
 
 
+def bit_system(aux, seed=0, inputs=3):
+    """As in a PoRep, nearly all values are bits. The seed changes the witness and not the rows."""
+    chance, rows, minus_one = random.Random(seed), [], MODULUS - 1
+    values = [1, *(chance.randrange(MODULUS) for _ in range(inputs - 1))]
+    for column in range(inputs, inputs + aux):
+        place = (column - inputs) % 32
+        if place == 31:
+            a = [(column - 1 - back, 2 ** (9 * back)) for back in range(28)]
+            b = [(column % inputs, 5)]
+            values.append(evaluate(a, values) * evaluate(b, values) % MODULUS)
+            rows.append((a, b, [(column, 1)]))
+        elif place % 3 == 2:
+            left, right = column - 1, column - 2
+            values.append(values[left] ^ values[right])
+            rows.append(([(left, 2)], [(right, 1)], [(left, 1), (right, 1), (column, minus_one)]))
+        else:
+            values.append(chance.randrange(2))
+            rows.append(([(0, 1), (column, minus_one)], [(column, 1)], []))
+    return with_input_rows(values[:inputs], values[inputs:], rows)
+
+
 def short_rows(count, seed=0):
     chance = random.Random(seed)
     return [tuple(chance.randrange(4) for _ in range(3)) for _ in range(count)]

@@ -7,8 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pysupraseal._circuit import Circuit
+from pysupraseal._circuit.bases import fault_of_prepared_key
+from pysupraseal._circuit.prepared import Preparation, prepared_path
 from pysupraseal._cli.check.finding import Finding, Verdict
 from pysupraseal._cli.output import Activity
+from pysupraseal._cli.prepare import KINDS_THAT_GAIN
 from pysupraseal._core.params import Params
 from pysupraseal._daemon import room
 from pysupraseal._daemon.config import Config
@@ -74,6 +77,22 @@ def _recording(case: Case) -> Finding | None:
     raise CircuitError(f"{fault}: run `{command}`, or the daemon will record it when it starts")
 
 
+def _prepared_key(case: Case) -> Finding | None:
+    files = case.files
+    if not (case.params and case.circuit):
+        return None
+    path = prepared_path(files.params_path)
+    size = format_size(Preparation.of(case.params, case.circuit).file_bytes)
+    options = f"--kind {files.kind} --params {shlex.quote(str(files.folder))}"
+    command = f"`pysupraseal filecoin prepare {SECTOR_SIZES[files.sector_size]} {options}`"
+    if not os.path.lexists(path):
+        advice = f"none, which is fine. {command} makes proofs faster, for {size} of disk"
+        return Finding(advice) if files.kind in KINDS_THAT_GAIN else None
+    if fault := fault_of_prepared_key(files.params_path, case.circuit):
+        return Finding(f"{fault}. Proofs are slower until you run {command}", Verdict.WARNING)
+    return Finding(f"{size}, for these parameters and this circuit", facts={"path": str(path)})
+
+
 def _aggregation(case: Case) -> Finding | None:
     if case.files.kind is not Kind.POREP or not case.params:
         return None
@@ -117,6 +136,7 @@ def _memory(case: Case) -> Finding | None:
 ROWS: dict[str, Callable[[Case], Finding | None]] = {
     "parameters": _parameters,
     "recording": _recording,
+    "prepared key": _prepared_key,
     "aggregation": _aggregation,
     "memory": _memory,
 }

@@ -27,6 +27,7 @@ class JobTime:
     processor_seconds: float
     stages_s: dict[str, float]  # these add up to `seconds`
     partitions: int
+    additions: str
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def _time_job(
     proof, proved = job.result(), time.monotonic()
     require_accepted(request, proof)
     ended = time.monotonic()
-    kernels = sum(kernel_seconds(each) for each in job.timings if each)
+    timings = [each for each in job.timings if each]
+    kernels = sum(map(kernel_seconds, timings))
     stages = {
         "request": read - began,
         "kernels": kernels,
@@ -83,4 +85,4 @@ def _time_job(
         "verify": ended - proved,
     }
     spent = processor_seconds(psutil.Process()) - spent_before
-    return JobTime(ended - began, spent, stages, request.partition_count)
+    return JobTime(ended - began, spent, stages, request.partition_count, timings[-1].additions)

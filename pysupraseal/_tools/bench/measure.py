@@ -34,6 +34,7 @@ class Figures:
     pinned_s: float | None = None
     pipelined_s: float = 0
     stages_s: dict[str, float] = field(default_factory=dict)
+    additions: str = ""
     exact_proofs: int = 0
 
 
@@ -116,6 +117,7 @@ class Benchmark:
         timings = next(proofs[0].timings for seconds, proofs in runs if seconds == median)
         assert timings is not None
         self._figures.stages_s = {stage: getattr(timings, stage) for stage in _STAGES}
+        self._figures.additions = timings.additions
         return median
 
     def _time(
