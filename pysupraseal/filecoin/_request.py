@@ -147,7 +147,7 @@ class Request:
             vanilla_proofs = as_vanilla_proofs(vanilla_proofs)
         command = {"command": "split", "kind": kind, "fields": fields}
         payload, folder = list(vanilla_proofs), parameter_folder(folder)
-        with borrow() as worker:
+        with borrow(kind) as worker:
             head, parts = worker.call(command, payload, cancelled=cancelled, failure=RequestError)
         request = cls.__new__(cls)
         request._parameters = Parameters(kind, head["sector_size"], folder)
@@ -159,7 +159,7 @@ class Request:
 
     def _hash_paths(self, cancelled: Cancelled) -> None:
         """Refuses what `witness` would refuse for any partition."""
-        with borrow() as worker:
+        with borrow(self._parameters.kind) as worker:
             command = {"command": "hash_paths"}
             worker.call(command, self._partitions, cancelled=cancelled, failure=RequestError)
 
@@ -180,7 +180,7 @@ class Request:
         """Each call has a process to itself, so calls from several threads run side by side."""
         if not (isinstance(partition, int) and 0 <= partition < self.partition_count):
             raise ArgumentError(f"partition is {partition!r}; give 0 to {self.partition_count - 1}")
-        return make_witness(self._partitions[partition], cancelled)
+        return make_witness(self._parameters.kind, self._partitions[partition], cancelled)
 
     def submit(
         self, engine: Executor, *, priority: Priority | None = None, name: str | None = None
@@ -217,7 +217,7 @@ class Request:
         with reading(files.vk_path, ParamsError) as file:
             parts = [self._statement, raw, file.read(_MOST_KEY_BYTES), *([srs] if srs else [])]
         try:
-            with borrow() as worker:
+            with borrow(files.kind) as worker:
                 command = {"command": "verify_aggregate" if srs else "verify"}
                 reply = worker.call(command, parts, cancelled=cancelled, failure=ParamsError)
         except ParamsError as error:

@@ -10,6 +10,7 @@ import numpy as np
 from pysupraseal._circuit.witness import Witness
 from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal.errors import InternalError
+from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import RequestError
 from pysupraseal.filecoin._worker import Bytes, Cancelled
 from pysupraseal.filecoin._workers import borrow
@@ -21,8 +22,8 @@ _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ct
 _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
-def make_witness(partition: bytes, cancelled: Cancelled) -> Witness:
-    with borrow() as worker:
+def make_witness(kind: Kind, partition: bytes, cancelled: Cancelled) -> Witness:
+    with borrow(kind) as worker:
         command = {"command": "witness"}
         counts = worker.call(command, [partition], cancelled=cancelled, failure=RequestError).head
         descriptor = worker.take_file()

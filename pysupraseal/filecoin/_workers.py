@@ -8,43 +8,49 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pysupraseal._system.host import processor_count
+from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._worker import Worker, program_path
 
 
 class _Idle:
+    """A new worker takes longer to warm up than a WinningPoSt to prove, so that has its own."""
+
     def __init__(self) -> None:
         self.forget()
 
     def forget(self) -> None:
         self._lock = threading.Lock()
-        self._workers: list[Worker] = []
+        self._by_urgency: dict[bool, list[Worker]] = {False: [], True: []}
         self.lent: set[Worker] = set()
 
-    def take(self, program: Path) -> Worker | None:
-        while worker := self._pop():
+    def take(self, program: Path, is_urgent: bool) -> Worker | None:
+        while worker := self._pop(is_urgent):
             if worker.program == program and worker.is_alive:
                 return worker
             worker.close()
         return None
 
-    def add(self, worker: Worker) -> None:
+    def add(self, worker: Worker, is_urgent: bool) -> None:
         with self._lock:
-            self._workers.append(worker)
+            self._by_urgency[is_urgent].append(worker)
         self.shrink_to(processor_count() + 1)
 
     def shrink_to(self, count: int) -> None:
+        """Of each urgency."""
         with self._lock:
-            oldest = [self._workers.pop(0) for _ in range(len(self._workers) - count)]
+            lists = self._by_urgency.values()
+            oldest = [each.pop(0) for each in lists for _ in range(len(each) - count)]
         for worker in oldest:
             worker.close()
 
     def listed(self) -> list[Worker]:
         with self._lock:
-            return list(self._workers)
+            return [worker for each in self._by_urgency.values() for worker in each]
 
-    def _pop(self) -> Worker | None:
+    def _pop(self, is_urgent: bool) -> Worker | None:
         with self._lock:
-            return self._workers.pop() if self._workers else None
+            workers = self._by_urgency[is_urgent]
+            return workers.pop() if workers else None
 
 
 idle = _Idle()
@@ -53,9 +59,9 @@ os.register_at_fork(after_in_child=idle.forget)
 
 
 @contextmanager
-def borrow() -> Iterator[Worker]:
-    program = program_path()
-    worker = idle.take(program) or Worker(program, {})
+def borrow(kind: Kind | None = None) -> Iterator[Worker]:
+    program, is_urgent = program_path(), kind is Kind.WINNING_POST
+    worker = idle.take(program, is_urgent) or Worker(program, {})
     idle.lent.add(worker)
     try:
         yield worker
@@ -64,7 +70,7 @@ def borrow() -> Iterator[Worker]:
         raise
     finally:
         idle.lent.discard(worker)
-    idle.add(worker)
+    idle.add(worker, is_urgent)
 
 
 def private_bytes() -> int:

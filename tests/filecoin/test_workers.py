@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 import pytest
 
 from pysupraseal import InternalError, LibraryError
-from pysupraseal.filecoin import _worker
+from pysupraseal.filecoin import _worker, _workers
 from support.filecoin import request_for, worker_ids
 
 
@@ -15,13 +15,22 @@ def contents(witness):
     return [bytes(part) for part in witness._packed if not isinstance(part, int)]
 
 
-def test_threads_make_the_witnesses_that_one_thread_makes(tmp_path):
+def test_threads_make_the_witnesses_that_one_thread_makes(no_idle_workers, tmp_path):
     request = request_for("window-post-3-partitions", tmp_path)
     alone = [contents(request.witness(partition)) for partition in range(3)]
     with ThreadPoolExecutor(8) as pool:
         assert list(map(contents, pool.map(request.witness, [0, 1, 2] * 8))) == alone * 8
     assert alone[0] != alone[1]
     assert len(worker_ids()) <= len(os.sched_getaffinity(0)) + 1
+
+
+def test_a_winning_post_keeps_its_worker_while_others_are_busy(no_idle_workers, tmp_path):
+    winning = request_for("winning-post", tmp_path)
+    (own,) = worker_ids()
+    with _workers.borrow():
+        before = set(worker_ids())
+        winning.witness(0)
+        assert set(worker_ids()) == before > {own}
 
 
 def test_cancelling_ends_the_process(no_idle_workers, tmp_path):
