@@ -1,15 +1,14 @@
-"""Spaces out the copies that grpc makes of large requests.
+"""Moves grpc's copies of requests off the event loop, and spaces out those of large ones.
 
-It copies a request on the event loop, when the read that waited for it resumes. Any call needs the
-loop several times, so in a burst it would wait for as many copies.
+It copies a request twice when the read that waited for it resumes, and holds the GIL for the first
+copy. Any call needs the GIL several times, so in a burst it would wait for as many copies.
 """
 
 import asyncio
-import math
 import time
-import types
 from collections.abc import Awaitable, Generator
-from contextlib import ExitStack, closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 from grpc import StatusCode
@@ -17,11 +16,14 @@ from grpc import StatusCode
 from pysupraseal._daemon.intake import Intake
 from pysupraseal._daemon.refusal import RefusalError
 from pysupraseal._system.sizes import format_size
+from pysupraseal.errors import InternalError
 from pysupraseal.filecoin._payloads import MOST_POREP_BYTES
 
 LARGE_BYTES = 1 << 20
-_LEAST_PAUSE_SECONDS = 0.02  # enough to answer a small call, unless the machine is busy
-_BURST_SECONDS = 1
+_MOST_TURN_SECONDS = 0.08  # for the first copy of a PoRep, and then to answer a small call
+
+# Few, since each thread's heap keeps some of what it has held.
+_copiers = ThreadPoolExecutor(3, "pysupraseal")
 
 
 class Arrivals:
@@ -33,41 +35,33 @@ class Arrivals:
     def __init__(self, room: int = 0) -> None:
         self._intake = Intake(max(room, MOST_POREP_BYTES))
         self._waiting: dict[asyncio.Future[None], float] = {}
-        self._is_taken, self._copied_seconds = False, 0.0
-        self._last_large, self._pause_seconds = -math.inf, _LEAST_PAUSE_SECONDS
+        self._is_taken = False
 
     async def receive(self, read: Awaitable[object]) -> object:
-        began = self._clock()
-        with ExitStack() as stack:
-            steps = stack.enter_context(closing(read.__await__()))
-            try:
-                awaited = next(steps)
-            except StopIteration as ended:
-                return ended.value
+        began, steps = time.monotonic(), read.__await__()
+        try:
+            awaited = next(steps)
+        except StopIteration as ended:
+            return ended.value
+        try:
             if not await self._intake.wait_for(awaited):
-                stack.pop_all()
-                awaited.add_done_callback(lambda _: _discard(steps))
                 raise RefusalError(
                     StatusCode.RESOURCE_EXHAUSTED,
                     "the queue is full: requests that are still arriving may hold "
                     f"{format_size(self._intake.room)}",
                 )
-            await self._turn(self._clock() - began)
-            try:
-                resumed = time.monotonic()
-                request = await _finish(steps)
-                if isinstance(request, bytes) and len(request) >= LARGE_BYTES:
-                    self._last_large = time.monotonic()
-                    copy_seconds = self._last_large - resumed
-                    self._copied_seconds += copy_seconds
-                    self._pause_seconds = max(_LEAST_PAUSE_SECONDS, copy_seconds / 2)
-                return request
-            finally:
-                self._end_turn()
-
-    def _clock(self) -> float:
-        """Stands still during copies, which would make a small request seem slow."""
-        return time.monotonic() - self._copied_seconds
+            await self._turn(time.monotonic() - began)
+        except BaseException:
+            awaited.add_done_callback(lambda _: _copiers.submit(_resume, steps))
+            raise
+        loop = asyncio.get_running_loop()
+        (turn := loop.create_future()).add_done_callback(lambda _: self._pass_on())
+        loop.call_later(_MOST_TURN_SECONDS, turn.cancel)
+        resumed = time.monotonic()
+        request = await asyncio.shield(loop.run_in_executor(_copiers, _resume, steps))
+        is_large = isinstance(request, bytes) and len(request) >= LARGE_BYTES
+        loop.call_later((time.monotonic() - resumed) * is_large, turn.cancel)
+        return request
 
     async def _turn(self, seconds_to_arrive: float) -> None:
         if not self._is_taken:
@@ -82,12 +76,6 @@ class Arrivals:
                 self._pass_on()
             raise
 
-    def _end_turn(self) -> None:
-        if time.monotonic() - self._last_large < _BURST_SECONDS:
-            asyncio.get_running_loop().call_later(self._pause_seconds, self._pass_on)
-        else:
-            self._pass_on()
-
     def _pass_on(self) -> None:
         while self._waiting:
             turn = min(self._waiting, key=self._waiting.__getitem__)
@@ -98,12 +86,11 @@ class Arrivals:
         self._is_taken = False
 
 
-def _discard(steps: Generator[Any, None, object]) -> None:
-    """grpc frees what it has gathered only if the read resumes."""
-    with closing(steps), suppress(Exception):
-        next(steps)
-
-
-@types.coroutine
-def _finish(steps: Generator[Any, None, object]) -> Generator[Any, None, object]:
-    return (yield from steps)
+def _resume(steps: Generator[Any, None, object]) -> object:
+    """Also for a call that has ended: grpc frees what it has gathered only if the read resumes."""
+    with closing(steps):
+        try:
+            next(steps)
+        except StopIteration as ended:
+            return ended.value
+    raise InternalError("grpc waited again for a request that had arrived")

@@ -45,9 +45,6 @@ class Intake:
             self._watching = asyncio.create_task(self._watch())
         try:
             await asyncio.wait([read, refusal], return_when=asyncio.FIRST_COMPLETED)
-        except asyncio.CancelledError:
-            read.cancel()
-            raise
         finally:
             self._refusals.remove(refusal)
         return read.done()

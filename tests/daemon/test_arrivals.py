@@ -1,6 +1,7 @@
 """The order in which requests that have arrived are copied."""
 
 import asyncio
+import threading
 
 import pytest
 
@@ -36,6 +37,10 @@ class Burst:
         await asyncio.sleep(0)
         return call, network
 
+    async def until_copied(self, names):
+        while sorted(self.copied) != list(names):
+            await asyncio.sleep(0.01)
+
 
 def test_a_quick_request_passes_the_large_ones_that_wait():
     async def main():
@@ -55,7 +60,28 @@ def test_a_quick_request_passes_the_large_ones_that_wait():
     assert run(main()) == ["large", "small", "large", "large", "large"]
 
 
-def test_calls_that_leave_or_fail_hold_up_no_other():
+def test_a_copy_that_stalls_holds_up_no_other():
+    answered = threading.Event()
+
+    async def stalling(network):
+        await network
+        return LARGE if answered.wait(PATIENCE) else None
+
+    async def main():
+        burst, network = Burst(), asyncio.get_running_loop().create_future()
+        large = asyncio.create_task(burst.arrivals.receive(stalling(network)))
+        small = await burst.call("small")
+        network.set_result(None)
+        small[1].set_result(b"small")
+        assert await small[0] == b"small"
+        assert not large.done()
+        answered.set()
+        assert await large == LARGE
+
+    run(main())
+
+
+def test_calls_that_leave_or_fail_hold_up_no_other_and_are_still_read():
     async def main():
         burst = Burst()
         first, arriving, waiting, broken, last = [await burst.call(name) for name in "abcde"]
@@ -66,10 +92,10 @@ def test_calls_that_leave_or_fail_hold_up_no_other():
         arriving[0].cancel()
         waiting[0].cancel()
         assert await asyncio.gather(broken[0], last[0]) == [None, LARGE]
-        assert arriving[1].cancelled()
-        return burst.copied
+        arriving[1].set_result(LARGE)
+        await burst.until_copied("abce")
 
-    assert run(main()) == ["a", "e"]
+    run(main())
 
 
 def test_past_the_room_the_second_oldest_is_turned_away_and_still_read(monkeypatch):
@@ -82,9 +108,9 @@ def test_past_the_room_the_second_oldest_is_turned_away_and_still_read(monkeypat
         for _, network in calls:
             network.set_result(LARGE)
         assert await asyncio.gather(oldest[0], youngest[0]) == [LARGE, LARGE]
-        return sorted(burst.copied)
+        await burst.until_copied("abc")
 
-    assert run(main()) == ["a", "b", "c"]
+    run(main())
 
 
 def test_the_heap_grows_by_the_small_blocks_that_are_held():
