@@ -9,7 +9,7 @@ from pathlib import Path
 from pysupraseal._circuit.circuit import Circuit, require_fit
 from pysupraseal._core.params import Digest, Params
 from pysupraseal._core.points import G1_BYTES
-from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES, VerifyingKey
+from pysupraseal._core.verifier import COUNT_BYTES, KEY_BYTES, key_for_own_proofs
 from pysupraseal._system.file_version import Version
 from pysupraseal._system.files import reading
 from pysupraseal.errors import CircuitError, ParamsError
@@ -56,13 +56,8 @@ def _checked(files: Parameters, *_: Version) -> Params:
     with _advising(files):
         params = Params(files.params_path)
     own_key = _key_of(params)
-    with reading(files.vk_path, ParamsError) as file:
-        key = file.read(len(own_key))
-    # A WindowPoSt's key takes seconds to decode, and the published one is known to be good.
-    if key == own_key and _is_published(files, key):
-        return params
     with _advising(files):
-        key = bytes(VerifyingKey(files.vk_path))
+        key = bytes(key_for_own_proofs(files.vk_path))
     if key == own_key:
         return params
     if _is_published(files, key):
