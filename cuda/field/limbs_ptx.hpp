@@ -137,9 +137,54 @@ G16_INLINE Integer<M> montgomery_dot(const Integer<M> a, const Integer<M> b, con
   return sum.shifted();
 }
 
-// a a / R. Each product of two different limbs is made once: 1.5 N^2 + N / 2 multiply-adds.
 template <class M>
-G16_INLINE Integer<M> montgomery_square(const Integer<M> &a) {
+struct WideInteger {
+  u32 limb[2 * Integer<M>::kLimbs];
+};
+
+// even + 2^32 odd
+template <class M, int kLimbs>
+G16_INLINE WideInteger<M> joined(const u32 (&by_parity)[2][kLimbs]) {
+  CarryChain chain;
+  WideInteger<M> sum{{by_parity[0][0]}};
+  G16_UNROLL
+  for (int i = 1; i < kLimbs; i++) {
+    sum.limb[i] = chain.add(by_parity[0][i], by_parity[1][i - 1], i == 1);
+  }
+  return sum;
+}
+
+template <class M>
+G16_INLINE WideInteger<M> wide_product(const Integer<M> a, const Integer<M> b) {
+  constexpr int N = Integer<M>::kLimbs;
+  CarryChain chain;
+  u32 by_parity[2][2 * N] = {};
+  G16_UNROLL
+  for (int j = 0; j < N; j++) {
+    const u64 product = u64(a.limb[j]) * b.limb[0];
+    by_parity[j % 2][j - j % 2] = u32(product), by_parity[j % 2][j - j % 2 + 1] = product >> 32;
+  }
+  G16_UNROLL
+  for (int i = 1; i < N; i++) {
+    G16_UNROLL
+    for (int parity = 0; parity < 2; parity++) {
+      u32 *pairs = by_parity[parity];
+      const int from = (i + parity) % 2;
+      G16_UNROLL
+      for (int j = from; j < N; j += 2) {
+        const int at = i + j - parity;
+        chain.multiply_add(pairs[at], pairs[at + 1], a.limb[j], b.limb[i], j == from);
+        // A row that ends with the top limb reaches a new pair, and so has no carry.
+        if (j == N - 2) pairs[at + 2] = chain.add(pairs[at + 2], 0);
+      }
+    }
+  }
+  return joined<M>(by_parity);
+}
+
+// Each product of two different limbs is made once: N (N + 1) / 2 multiply-adds.
+template <class M>
+G16_INLINE WideInteger<M> wide_square(const Integer<M> &a) {
   constexpr int N = Integer<M>::kLimbs;
   CarryChain chain;
   u32 by_parity[2][2 * N] = {};
@@ -158,19 +203,25 @@ G16_INLINE Integer<M> montgomery_square(const Integer<M> &a) {
       }
     }
   }
-  u32 *wide = by_parity[0];
-  G16_UNROLL
-  for (int i = 1; i < 2 * N; i++) wide[i] = chain.add(wide[i], by_parity[1][i - 1], i == 1);
+  WideInteger<M> square = joined<M>(by_parity);
+  u32 *wide = square.limb;
   G16_UNROLL
   for (int i = 2 * N - 1; i > 0; i--) wide[i] = wide[i] << 1 | wide[i - 1] >> 31;
   G16_UNROLL
   for (int i = 0; i < N; i++) {
     chain.multiply_add(wide[2 * i], wide[2 * i + 1], a.limb[i], a.limb[i], i == 0);
   }
+  return square;
+}
 
+// a a / R, below twice the modulus.
+template <class M>
+G16_INLINE Integer<M> montgomery_square(const Integer<M> &a) {
+  constexpr int N = Integer<M>::kLimbs;
+  const WideInteger<M> wide = wide_square(a);
   Integer<M> low, high;
   G16_UNROLL
-  for (int i = 0; i < N; i++) low.limb[i] = wide[i], high.limb[i] = wide[N + i];
+  for (int i = 0; i < N; i++) low.limb[i] = wide.limb[i], high.limb[i] = wide.limb[N + i];
   MontgomerySum<M> sum(low);
   G16_UNROLL
   for (int i = 0; i < N; i++) sum.add_reducing_row(i > 0);

@@ -4,6 +4,7 @@
 // inversion and three products each, so an addition costs 5M + 1S against 8M + 2S in XYZZ.
 #pragma once
 
+#include "field/warp_multiplier.hpp"
 #include "kernels/pair_readers.hpp"
 
 namespace g16 {
@@ -18,7 +19,8 @@ struct AddPairs : AffineKernel<F> {
   u32 pairs, batch, lanes;
 
   G16_INLINE void operator()(u32 index) const {
-    // Lanes read together, so one that is past the end still takes the last step.
+    // Lanes read and multiply together, so one that is past the end still takes the last step.
+    const WarpMultiplier<F> warp;
     const u32 start = index / lanes * lanes * batch, first = start + index % lanes;
     const u32 steps = lesser(batch, (pairs - start + lanes - 1) / lanes);
 
@@ -31,17 +33,17 @@ struct AddPairs : AffineKernel<F> {
       forward.arrive();
       const F left_x = forward.x(0), right_x = forward.x(1);
       forward.advance(step + 1 < steps);
-      if (pair >= pairs) continue;
-      F denominator;
-      classify(pair, left_x, right_x, denominator);
-      xs[pair] = product;
-      product = product.times_to_factor(denominator);
+      F denominator = F::one();
+      if (pair < pairs) classify(pair, left_x, right_x, denominator), xs[pair] = product;
+      product = warp.times_to_factor(product, denominator);
     }
 
     Reader<F> backward(in, pairs, first + (steps - 1) * lanes, -i32(lanes), true);
     F inverse = product.inverse();
     G16_NO_UNROLL
-    for (u32 step = steps; step-- > 0;) add_pair(first + step * lanes, backward, step > 0, inverse);
+    for (u32 step = steps; step-- > 0;) {
+      add_pair(warp, first + step * lanes, backward, step > 0, inverse);
+    }
   }
 
  private:
@@ -62,28 +64,30 @@ struct AddPairs : AffineKernel<F> {
   }
 
   // Takes the inverse of the denominators up to this pair, and leaves that of those before it.
-  G16_INLINE void add_pair(u32 pair, Reader<F> &reader, bool has_next, F &inverse) const {
+  G16_INLINE void add_pair(const WarpMultiplier<F> &warp, u32 pair, Reader<F> &reader,
+                           bool has_next, F &inverse) const {
     const F before = pair < pairs ? xs[pair] : F::zero();
     reader.arrive();
     const F left_x = reader.x(0), right_x = reader.x(1);
     F denominator = F::one();
     const Line line = pair < pairs ? classify(pair, left_x, right_x, denominator) : Line::kNone;
-    const F earlier_inverse = inverse.times_to_factor(denominator);
-    const F reciprocal = inverse.times_to_factor(before);
+    const F earlier_inverse = warp.times_to_factor(inverse, denominator);
+    const F reciprocal = warp.times_to_factor(inverse, before);
     inverse = earlier_inverse;
     const F left_y = reader.y(0);
     F numerator = reader.y(1) - left_y;
     reader.advance(has_next);
 
-    if (line == Line::kNone) {
-      if (pair < pairs) keep_the_finite(pair);
-      return;
-    }
     if (line == Line::kTangent) numerator = tangent_numerator(left_x);
-    const F slope = numerator.times_to_factor(reciprocal);
-    const F x = slope.squared() - left_x - right_x;
-    xs[pair] = x;
-    ys[pair] = (left_x - x) * slope - left_y;
+    const F slope = warp.times_to_factor(numerator, reciprocal);
+    const F x = warp.squared(slope) - left_x - right_x;
+    if (line != Line::kNone) xs[pair] = x;
+    const F y = warp.times(left_x - x, slope) - left_y;
+    if (line != Line::kNone) {
+      ys[pair] = y;
+    } else if (pair < pairs) {
+      keep_the_finite(pair);
+    }
   }
 
   // For opposite points, or a pair with infinity in it.

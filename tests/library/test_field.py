@@ -60,6 +60,12 @@ def test_every_pair_of_awkward_values(target, field, operation):
     check_prime_field(target, field, operation, pairs, BINARY[operation])
 
 
+def test_products_that_a_warp_makes_together(target):
+    pairs = list(itertools.product(awkward_values(FP_MODULUS, SIZES["Fp"]), repeat=2))
+    whole_warps = pairs + pairs[: -len(pairs) % 32]
+    check_prime_field(target, "Fp", "by warp", whole_warps, lambda a, b: (a * b) ** 3)
+
+
 @both_primes
 @pytest.mark.parametrize("operation", [*UNARY, "invert"])
 def test_functions_of_one_value(target, field, operation):

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "field/fixed_factor.hpp"
+#include "field/warp_multiplier.hpp"
 #include "kernels/traits.hpp"
 
 namespace formulas {
@@ -28,6 +29,7 @@ enum class Operation : int {
   kToAffine,
   kIsOnCurve,
   kTimes,
+  kByWarp,
 };
 
 G16_INLINE Fr by_shortcut(const Fr &x, const Fr &y) { return FixedFactor::of(y).times(x); }
@@ -37,6 +39,14 @@ template <class F>
 G16_INLINE F by_shortcut(const F &x, const F &y) {
   const F product = x.times_to_factor(F::one()) * y.times_to_factor(F::one());
   return F::cross(x, y.doubled(), y, x) + F::cross(x, y, F::one(), product);
+}
+
+// The cube of x y, through factors that are not reduced.
+template <class F>
+G16_INLINE F by_warp(const F &x, const F &y) {
+  const WarpMultiplier<F> warp;
+  const F product = warp.times_to_factor(x, y);
+  return warp.times(product, warp.times_to_factor(warp.squared(product), F::one()));
 }
 
 // A truth is one or zero.
@@ -49,6 +59,9 @@ G16_INLINE F result_of(Operation operation, const F &x, const F &y) {
   if (operation == Operation::kMultiply) return x * y;
   if (operation == Operation::kShortcut) return by_shortcut(x, y);
   if (operation == Operation::kSquare) return x.squared();
+  if constexpr (std::is_same_v<F, Fp>) {
+    if (operation == Operation::kByWarp) return by_warp(x, y);
+  }
   if constexpr (!std::is_same_v<F, Fp2>) {
     if (operation == Operation::kToPlain) return {x.plain()};
     if (operation == Operation::kFromPlain) return F::from_plain(x.value);

@@ -12,6 +12,7 @@ SIZES = {"Fr": 32, "Fp": 48, "Fp2": 96, "G1": 192, "G2": 384}
 OPERATIONS = (
     *("add", "subtract", "negate", "double", "multiply", "shortcut", "square", "invert"),
     *("to plain", "from plain", "is reduced", "add affine", "to affine", "is on curve", "times"),
+    "by warp",
 )
 
 
