@@ -202,8 +202,8 @@ typedef struct {
    * draws r and s. Other bases load at their first use. */
   void *circuit;
   const char *prepared_path; /* may be null; a file from g16_prepare_key, for that circuit */
-  /* The most host memory for copies of bases that stream; the others are read from the file for
-   * every job. 0 is no limit. */
+  /* The most host memory for pinned copies of the bases and matrices that stream. Bases without one
+   * are read from the file for every job. 0 is no limit. */
   uint64_t host_limit;
   uint64_t reserved[5]; /* must be zero */
 } g16_srs_options;
@@ -370,7 +370,7 @@ typedef struct {
  * nor up to 60 MiB of staging for each GPU. */
 typedef struct {
   uint64_t device_bytes;
-  uint64_t host_key_bytes;  /* copies of bases that stream, which all devices share */
+  uint64_t host_key_bytes;  /* copies of what streams, which all devices share */
   uint64_t host_work_bytes; /* for each device; on the CPU back end, device_bytes are here too */
   uint64_t upload_bytes;    /* about what one proof on its own copies to the device */
   uint64_t shared_upload_bytes; /* of those, what the proofs of one call send only once */

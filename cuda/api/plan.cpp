@@ -1,5 +1,7 @@
 #include "plan/plan.hpp"
 
+#include <algorithm>
+
 #include "api/guard.hpp"
 #include "api/handles.hpp"
 #include "support/settings.hpp"
@@ -39,6 +41,7 @@ JobSizes sizes_of(const g16_plan_options &options, const Shape &shape, size_t ot
 // that of the load, and that for all of its memory if what is free can only be guessed.
 size_t host_copy_bytes(const Plan &plan, const Plan &load, const Plan &roomy) {
   size_t total = plan.prepared == load.prepared ? 0 : load.host_key_bytes;
+  total += std::max({plan.host_matrix_bytes, load.host_matrix_bytes, roomy.host_matrix_bytes});
   for (const Query query : kQueries) {
     const bool stays = plan.resident[query] && load.resident[query];
     total += stays && plan.resident == roomy.resident ? 0 : plan.bytes(query);

@@ -55,16 +55,19 @@ class ArrayBundle {
 
   size_t bytes() const { return bytes_; }
 
+  void read(void *out, size_t offset, size_t bytes) const {
+    for (const Piece &piece : pieces_) {
+      const size_t begin = greater(offset, piece.offset);
+      const size_t end = lesser(offset + bytes, piece.offset + piece.bytes);
+      if (begin >= end) continue;
+      std::memcpy(static_cast<u8 *>(out) + (begin - offset), piece.source + (begin - piece.offset),
+                  end - begin);
+    }
+  }
+
   void upload(Device &device) const {
-    device.upload_from(target_, bytes_, [&](void *out, size_t offset, size_t bytes) {
-      for (const Piece &piece : pieces_) {
-        const size_t begin = greater(offset, piece.offset);
-        const size_t end = lesser(offset + bytes, piece.offset + piece.bytes);
-        if (begin >= end) continue;
-        std::memcpy(static_cast<u8 *>(out) + (begin - offset),
-                    piece.source + (begin - piece.offset), end - begin);
-      }
-    });
+    device.upload_from(target_, bytes_,
+                       [&](void *out, size_t offset, size_t bytes) { read(out, offset, bytes); });
   }
 
  private:

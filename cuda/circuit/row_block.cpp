@@ -1,5 +1,7 @@
 #include "circuit/row_block.hpp"
 
+#include "support/thread_pool.hpp"
+
 namespace g16 {
 namespace {
 
@@ -80,25 +82,28 @@ void RowBlock::scan_rows(Matrix which) {
   }
 }
 
-// Checks the terms, and widens the window to hold them.
+// Checks the terms, and widens the window to hold them. No branch of the first loop depends on one.
 void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   const MatrixView matrix = view_.matrices[which];
   const size_t variables = inputs + aux;
-  size_t lowest = variables, highest = 0;  // of the columns in aux
+  u32 lowest_aux = ~u32(0), highest = 0, highest_id = 0;
   for (u32 term = 0; term < matrix.term_count; term++) {
-    const size_t column = matrix.columns[term];
-    if (column >= variables) {
-      throw refusal_of_term(which, term, "names column ", column, " of ", variables);
+    const u32 column = matrix.columns[term];
+    lowest_aux = lesser(lowest_aux, column - u32(inputs));  // an input wraps around
+    highest = greater(highest, column), highest_id = greater(highest_id, matrix.id(term));
+  }
+  const bool is_sound = highest < variables && highest_id < coefficient_count_;
+  for (u32 term = 0; !is_sound && term < matrix.term_count; term++) {
+    if (matrix.columns[term] >= variables) {
+      throw refusal_of_term(which, term, "names column ", matrix.columns[term], " of ", variables);
     }
-    lowest = lesser(lowest, column < inputs ? variables : column);
-    highest = greater(highest, column);
     if (matrix.id(term) >= coefficient_count_) {
       throw refusal_of_term(which, term, "names coefficient ", matrix.id(term), " of ",
                             coefficient_count_);
     }
   }
-  if (lowest == variables) return;
-  const Range words{(lowest - inputs) / 64, (highest - inputs) / 64 + 1};
+  if (highest < inputs) return;
+  const Range words{lowest_aux / 64, (highest - inputs) / 64 + 1};
   if (window_.size() == 0) window_ = words;
   window_ = {lesser(window_.begin, words.begin), greater(window_.end, words.end)};
 }
@@ -131,10 +136,24 @@ size_t RowBlock::device_bytes(Matrices wanted) const {
   return counted.bytes();
 }
 
-BlockView RowBlock::upload(Device &device, Arena memory, Matrices wanted) const {
-  ArrayBundle bundle(memory.take<u8>(device_bytes(wanted)));
+void RowBlock::write_image(u8 *image) const {
+  constexpr size_t kPart = 2 << 20;
+  ArrayBundle bundle;
+  relocated(bundle, {});
+  parallel_for(divide_up(bundle.bytes(), kPart), [&](size_t part) {
+    bundle.read(image + part * kPart, part * kPart, lesser(kPart, bundle.bytes() - part * kPart));
+  });
+}
+
+BlockView RowBlock::upload(Device &device, Arena memory, Matrices wanted, const u8 *image) const {
+  u8 *const target = memory.take<u8>(device_bytes(wanted));
+  ArrayBundle bundle(target);
   const BlockView view = relocated(bundle, wanted);
-  bundle.upload(device);
+  if (!image) return bundle.upload(device), view;
+  const size_t common = device_bytes({kMatrixA, kMatrixA});
+  device.upload(target, image, common);
+  device.upload(target + common, image + device_bytes({kMatrixA, wanted.begin}),
+                bundle.bytes() - common);
   return view;
 }
 

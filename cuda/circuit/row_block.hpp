@@ -21,8 +21,13 @@ class RowBlock {
   // What `upload` takes of an arena.
   size_t device_bytes(Matrices wanted = {}) const;
 
-  // Returns when the copy is done, and does not use the queue.
-  BlockView upload(Device &device, Arena memory, Matrices wanted = {}) const;
+  // Writes what `upload` sends for all three matrices.
+  void write_image(u8 *image) const;
+
+  // Returns when the copy is done, and does not use the queue. A pinned image, if there is one,
+  // spares the host's processors that work.
+  BlockView upload(Device &device, Arena memory, Matrices wanted = {},
+                   const u8 *image = nullptr) const;
 
   // An error that names the block, and the row of one of its terms.
   template <class... Parts>

@@ -28,6 +28,17 @@ Section &Parameters::section(Query query, bool prepared) {
   return sections_[query + (prepared && query < kPreparedQueries.size() ? kQueries.size() : 0)];
 }
 
+std::shared_ptr<MatrixCopy> Parameters::matrix_copy(Device &device, u64 circuit_id,
+                                                    size_t wanted_bytes) {
+  const std::lock_guard lock(copying_);
+  if (matrix_copy_ && matrix_copy_->circuit_id == circuit_id) return matrix_copy_;
+  if (matrix_copy_) owner_.host_bytes_left += matrix_copy_->bytes, matrix_copy_.reset();
+  Allowance allowance(owner_.host_bytes_left, wanted_bytes, 1);
+  matrix_copy_ = std::make_shared<MatrixCopy>(device, circuit_id, allowance.bytes);
+  allowance.bytes = 0;
+  return matrix_copy_;
+}
+
 size_t Parameters::checked_bytes() const {
   size_t total = 0;
   for (const Section &section : sections_) total += section.checked_bytes();

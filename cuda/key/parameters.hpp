@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "key/host_copy.hpp"
 #include "key/prepared_file.hpp"
 #include "key/section.hpp"
 
@@ -13,7 +14,7 @@ struct MemoryPolicy {
   double idle_seconds;
   double unused_seconds = 0;    // bases stay at least this long until a proof has asked for them
   double wait_seconds = 0;      // how long a proof waits for memory that other programs hold
-  size_t host_limit_bytes = 0;  // for copies of bases that stream; 0 for none
+  size_t host_limit_bytes = 0;  // for copies of what streams; 0 for none
 };
 
 // A circuit's bases, and those of its prepared key if it has one.
@@ -29,6 +30,9 @@ class Parameters {
   u64 id() const { return id_; }
 
   Section &section(Query query, bool prepared);
+
+  // For matrices that stream. All devices share it, until another circuit's takes its place.
+  std::shared_ptr<MatrixCopy> matrix_copy(Device &device, u64 circuit_id, size_t wanted_bytes);
 
   size_t checked_bytes() const;
 
@@ -52,6 +56,8 @@ class Parameters {
   const u64 id_;
   SectionOwner owner_;
   std::deque<Section> sections_;  // those of the prepared key come last
+  std::mutex copying_;
+  std::shared_ptr<MatrixCopy> matrix_copy_;
   std::atomic<u64> edition_{0};
   std::atomic<bool> is_used_{false};
 };

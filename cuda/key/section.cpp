@@ -1,5 +1,6 @@
 #include "key/section.hpp"
 
+#include "key/host_copy.hpp"
 #include "support/process.hpp"
 #include "support/profiler_range.hpp"
 
@@ -20,20 +21,6 @@ void queue_decoding(Device &device, u8 *chunk, Range range, const Section::Sourc
                              !source.stored_checksum},
              divide_up(range.size(), DecodePoints<F>::kRun));
 }
-
-// Some of what a key may copy, which goes back unless it is kept.
-struct Allowance {
-  Allowance(std::atomic<size_t> &all, size_t wanted, size_t unit) : left(all) {
-    size_t seen = left;
-    do {
-      bytes = lesser(wanted, seen / unit * unit);
-    } while (!left.compare_exchange_weak(seen, seen - bytes));
-  }
-  ~Allowance() { left += bytes; }
-
-  std::atomic<size_t> &left;
-  size_t bytes;
-};
 
 }  // namespace
 

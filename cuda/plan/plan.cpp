@@ -88,6 +88,7 @@ class Planner {
 
     plan.device_bytes = bytes_of(resident) + plan.workspace_bytes;
     plan.host_key_bytes = bytes_of(kAllResident) - bytes_of(resident);
+    plan.host_matrix_bytes = plan.overlapped ? 0 : job_.matrix_bytes;
     plan.shared_upload_bytes = plan.host_key_bytes - (resident[kH] ? 0 : bytes(kH));
     plan.upload_bytes = plan.host_key_bytes + upload_bytes_without_bases(plan);
     return plan;
@@ -99,9 +100,9 @@ class Planner {
  private:
   size_t bytes(Query query) const { return points_[query] * point_bytes(query); }
 
-  // Matrices come first: they cross the bus for every proof, from pageable memory, and no
-  // arithmetic hides them. With a fixed order, what streams for a small witness also streams for a
-  // large one, so the load makes no copy in vain.
+  // Matrices come first: they cross the bus for every proof, and no arithmetic hides them. With a
+  // fixed order, what streams for a small witness also streams for a large one, so the load makes
+  // no copy in vain.
   PerQuery<bool> resident_in_order(size_t budget) const {
     PerQuery<bool> resident{};
     size_t needed = roomy(kOverlappedInTwo);

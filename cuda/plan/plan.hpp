@@ -71,7 +71,8 @@ struct Plan {
 
   size_t least_budget, budget;
   size_t workspace_bytes, device_bytes;
-  size_t host_key_bytes;  // those that stream, if the host may copy them all
+  size_t host_key_bytes;     // those that stream, if the host may copy them all
+  size_t host_matrix_bytes;  // likewise
   size_t host_work_bytes;
   size_t upload_bytes;         // for a proof on its own
   size_t shared_upload_bytes;  // of those, what proofs that are made together send only once

@@ -30,6 +30,10 @@ const Placement &Residency::set_up(const std::shared_ptr<Parameters> &params, co
   placement.matrices = std::make_shared<std::vector<BlockView>>();
   const Arena scratch = placement.arena({0, placement.plan.workspace_bytes});
   if (!owner) choose_additions(device_, params->shape().domain(), scratch);
+  // First in the host's limit, since no arithmetic hides their upload.
+  if (const size_t bytes = placement.plan.host_matrix_bytes) {
+    placement.matrix_copy = params->matrix_copy(device_, job.circuit_id, bytes);
+  }
   for (const Query query : kQueries) {
     if (placement.plan.points[query] == 0) continue;
     Section &section = params->section(query, placement.plan.prepared);

@@ -16,6 +16,7 @@ struct Placement {
   PerQuery<const u8 *> resident;  // on the device; null for bases that stream
   // Those in the inbox, once they are loaded. The inbox's lock guards them.
   std::shared_ptr<std::vector<BlockView>> matrices;
+  std::shared_ptr<MatrixCopy> matrix_copy;  // where they stream
 
   Arena arena(Span span) const { return {workspace + span.offset, span.bytes}; }
 

@@ -13,7 +13,7 @@ from pysupraseal.errors import OutOfMemoryError
 
 
 class Needs(NamedTuple):
-    copy_bytes: int  # of bases that stream; those that get no copy are read from the file
+    copy_bytes: int  # of what streams; bases that get no copy are read from the file
     work_bytes: int
     shares_uploads: bool  # partitions that are proved together stream bases once
     shares_work: bool  # for that reason or another, they are faster together
@@ -51,8 +51,9 @@ def needs_of(
         plans = [plan_of(params, device_id, *job) for device_id in set(device_ids)]
     except OutOfMemoryError:  # the device may still have room, and will say so itself if not
         return Needs(bases, 0, shares_uploads=False, shares_work=False)
+    copies = {plan["host_key_bytes"] for plan in plans}  # devices share those that they both need
     return Needs(
-        min(bases, sum({plan["host_key_bytes"] for plan in plans})),
+        max(*copies, min(bases, sum(copies))),
         sum(plan["host_work_bytes"] for plan in plans),
         all(plan["shared_upload_bytes"] for plan in plans),
         all(plan["shares_work"] for plan in plans),

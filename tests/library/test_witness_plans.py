@@ -136,6 +136,26 @@ def test_a_job_takes_what_its_plan_says(emulated, path, witnesses, right, layout
     eventually(lambda: controls.emulated_used_bytes(-1) == pinned_before)
 
 
+@pytest.mark.parametrize("layout", ["whole", "three vectors"])
+def test_matrices_that_stream_are_copied_within_the_hosts_limit(
+    emulated, path, witnesses, right, layout
+):
+    controls = emulated.library.c
+    emulated.upload(witnesses[0].arrays["ones"])  # the card's ring is made once
+    before = controls.emulated_used_bytes(-1)
+    with (
+        planned(emulated, layout) as (circuit, limit),
+        LentCircuit(SYSTEMS[0], BLOCK_ROWS).on(emulated) as another,
+    ):
+        host_limit = circuit.job_sizes(witnesses[0]).matrix_bytes // 2
+        options = {"limit": limit, "host_limit": host_limit, "circuit": circuit.handle}
+        with emulated.open(path, **options) as srs:
+            for each in circuit, another, circuit:
+                assert each.prove(srs, *witnesses) == right
+                assert 0 <= controls.emulated_used_bytes(-1) - before - host_limit < 4096
+    eventually(lambda: controls.emulated_used_bytes(-1) == before)
+
+
 def test_a_witness_arrives_during_the_kernels_of_the_one_before(emulated, path, witnesses, right):
     controls, seen = emulated.library.c, []
 
