@@ -76,8 +76,8 @@ u64 digest_of(const RowBlock &block) {
     if (view.is_shifted(row)) sum += stir(stir(~place));
     for (const Matrix which : {kMatrixB, kMatrixC}) {
       const MatrixView &matrix = view.matrices[which];
-      for (u32 term = matrix.row_begin(row); term < matrix.row_ends[row]; term++) {
-        const u64 where = place | u64(which) << 32 | matrix.columns[term];
+      for (auto [term, end] = matrix.terms_of(row); term < end; term++) {
+        const u64 where = place | u64(which) << 32 | matrix.column(term);
         sum += stir(stir(where) ^ of_coefficient[matrix.id(term)]);
       }
     }

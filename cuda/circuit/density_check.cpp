@@ -34,7 +34,7 @@ void DensityCheck::note_terms(const RowBlock &block) {
   for (const Matrix which : {kMatrixA, kMatrixB}) {
     const MatrixView matrix = view.matrices[which];
     for (u32 term = 0; term < matrix.term_count; term++) {
-      const u32 column = matrix.columns[term];
+      const u32 column = matrix.column(term);
       const bool is_aux = column >= inputs;
       Group &group = groups_[which][is_aux];
       const u32 index = is_aux ? column - inputs : column;
@@ -42,7 +42,7 @@ void DensityCheck::note_terms(const RowBlock &block) {
       u64 *seen = &group.seen[index / 64];
       // Looking first keeps the threads from fighting over the words of busy variables.
       if (__atomic_load_n(seen, __ATOMIC_RELAXED) & bit) continue;
-      if (matrix.coefficients[matrix.id(term)].is_zero()) continue;
+      if (matrix.coefficient(term).is_zero()) continue;
       if (!(group.dense.words[index / 64] & bit)) {
         throw block.refusal_of_term(which, term, "uses ", group.variable_name, "[", index,
                                     "], whose bit in ", group.density_name, " is clear");

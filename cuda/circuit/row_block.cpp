@@ -55,14 +55,19 @@ void RowBlock::take_matrix(Matrix which, const g16_matrix &given, const g16_scal
   } else {
     require(static_cast<const std::uint16_t *>(given.coefficient_ids), terms, "coefficient_ids");
   }
-  view_.matrices[which] = {given.row_ends, given.columns, given.coefficient_ids,
-                           {coefficients}, u32(terms),    wide_ids};
+  view_.matrices[which] = {given.row_ends,
+                           given.columns,
+                           given.coefficient_ids,
+                           {coefficients},
+                           u32(terms),
+                           wide_ids,
+                           {}};
 }
 
 // Checks where the rows end, and lists their whole chunks.
 void RowBlock::scan_rows(Matrix which) {
   const MatrixView matrix = view_.matrices[which];
-  u32 begin = 0;
+  u32 begin = 0, longest = 0;
   for (u32 row = 0; row < view_.row_count; row++) {
     const u32 end = matrix.row_ends[row];
     if (end < begin)
@@ -74,15 +79,16 @@ void RowBlock::scan_rows(Matrix which) {
     for (u32 chunk = whole.begin; chunk < whole.end; chunk++) {
       whole_chunks_.push_back(chunk * kMatrixCount + which);
     }
-    begin = end;
+    longest = greater(longest, end - begin), begin = end;
   }
+  view_.matrices[which].bounds.longest_row = longest;
   if (begin != matrix.term_count) {
     throw Error(G16_ERROR_CIRCUIT, name(), " has ", matrix.term_count, " terms in ", "ABC"[which],
                 ", and its rows end at term ", begin);
   }
 }
 
-// Checks the terms, and widens the window to hold them. No branch of the first loop depends on one.
+// Checks the terms, and widens the window to hold them. No branch of the loop depends on one.
 void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   const MatrixView matrix = view_.matrices[which];
   const size_t variables = inputs + aux;
@@ -90,22 +96,32 @@ void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   for (u32 term = 0; term < matrix.term_count; term++) {
     const u32 column = matrix.columns[term];
     lowest_aux = lesser(lowest_aux, column - u32(inputs));  // an input wraps around
-    highest = greater(highest, column), highest_id = greater(highest_id, matrix.id(term));
+    highest = greater(highest, column), highest_id = greater(highest_id, matrix.stored_id(term));
   }
-  const bool is_sound = highest < variables && highest_id < coefficient_count_;
-  for (u32 term = 0; !is_sound && term < matrix.term_count; term++) {
-    if (matrix.columns[term] >= variables) {
-      throw refusal_of_term(which, term, "names column ", matrix.columns[term], " of ", variables);
-    }
-    if (matrix.id(term) >= coefficient_count_) {
-      throw refusal_of_term(which, term, "names coefficient ", matrix.id(term), " of ",
-                            coefficient_count_);
-    }
+  if (matrix.term_count > 0 && (highest >= variables || highest_id >= coefficient_count_)) {
+    throw first_bad_term(which, variables);
   }
+  MatrixView::Bounds &bounds = view_.matrices[which].bounds;
+  bounds.last_id = highest_id, bounds.input_count = u32(inputs);
   if (highest < inputs) return;
+  bounds.first_aux_column = u32(inputs) + lowest_aux;
+  bounds.aux_columns = highest - bounds.first_aux_column + 1;
   const Range words{lowest_aux / 64, (highest - inputs) / 64 + 1};
   if (window_.size() == 0) window_ = words;
   window_ = {lesser(window_.begin, words.begin), greater(window_.end, words.end)};
+}
+
+Error RowBlock::first_bad_term(Matrix which, size_t variables) const {
+  const MatrixView &matrix = view_.matrices[which];
+  for (u32 term = 0; term < matrix.term_count; term++) {
+    if (const u32 column = matrix.columns[term]; column >= variables) {
+      return refusal_of_term(which, term, "names column ", column, " of ", variables);
+    }
+    if (const u32 id = matrix.stored_id(term); id >= coefficient_count_) {
+      return refusal_of_term(which, term, "names coefficient ", id, " of ", coefficient_count_);
+    }
+  }
+  return Error(G16_ERROR_CIRCUIT, name(), " changed while it was checked");
 }
 
 BlockView RowBlock::host_view() const {

@@ -47,6 +47,7 @@ class RowBlock {
   void take_matrix(Matrix which, const g16_matrix &given, const g16_scalar *coefficients);
   void scan_rows(Matrix which);
   void scan_terms(Matrix which, size_t inputs, size_t aux);
+  Error first_bad_term(Matrix which, size_t variables) const;
   BlockView relocated(ArrayBundle &bundle, Matrices wanted) const;
 
   size_t number_, coefficient_count_;

@@ -31,24 +31,53 @@ struct Matrices {
   static Matrices only(Matrix which) { return {which, which + 1}; }
 };
 
+struct TermSpan {
+  u32 begin, end;
+};
+
+// The arrays may be those of a mapped file, which another program can write over at any time. So
+// each read is kept within the bounds that the arrays had when they were checked.
 struct MatrixView {
+  struct Bounds {
+    u32 longest_row, last_id;
+    u32 input_count, first_aux_column, aux_columns;
+  };
+
   const u32 *row_ends, *columns;
   const void *ids;
   ScalarArray coefficients;
   u32 term_count;
   bool wide_ids;
+  Bounds bounds;
 
-  G16_INLINE u32 row_begin(u32 row) const { return row == 0 ? 0 : row_ends[row - 1]; }
+  G16_INLINE TermSpan terms_of(u32 row) const {
+    const u32 end = lesser(row_ends[row], term_count);
+    const u32 begin = lesser(row == 0 ? 0 : row_ends[row - 1], end);
+    return {begin, begin + lesser(end - begin, bounds.longest_row)};
+  }
 
-  G16_INLINE u32 row_size(u32 row) const { return row_ends[row] - row_begin(row); }
+  G16_INLINE u32 row_size(u32 row) const {
+    const TermSpan terms = terms_of(row);
+    return terms.end - terms.begin;
+  }
 
-  G16_INLINE u32 id(u32 term) const {
+  G16_INLINE u32 column(u32 term) const {
+    const u32 stored = columns[term];
+    const bool is_aux = stored - bounds.first_aux_column < bounds.aux_columns;
+    return is_aux || stored < bounds.input_count ? stored : 0;
+  }
+
+  G16_INLINE u32 stored_id(u32 term) const {
     return wide_ids ? static_cast<const u32 *>(ids)[term]
                     : static_cast<const std::uint16_t *>(ids)[term];
   }
 
+  G16_INLINE u32 id(u32 term) const { return lesser(stored_id(term), bounds.last_id); }
+
+  G16_INLINE Fr coefficient(u32 term) const { return coefficients[id(term)]; }
+
   G16_INLINE u32 row_of(u32 term, u32 row_count) const {
-    u32 low = 0, high = row_count;
+    u32 low = 0, high = row_count - 1;
     while (low < high) {
       const u32 middle = low + (high - low) / 2;
       if (row_ends[middle] <= term) {

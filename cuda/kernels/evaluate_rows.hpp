@@ -22,7 +22,7 @@ struct RowSums {
   Fr *chunk_sums[kMatrixCount];
 
   G16_INLINE void add_term(Fr &sum, const MatrixView &matrix, u32 term) const {
-    const u32 column = matrix.columns[term], id = matrix.id(term);
+    const u32 column = matrix.column(term), id = matrix.id(term);
     const u32 aux = column - witness.input_count;
     const bool is_input = column < witness.input_count;
     const bool is_one = is_input ? column == 0 : witness.is_set(witness.ones, aux);
@@ -35,7 +35,7 @@ struct RowSums {
 
   G16_INLINE Fr of_row(Matrix which, u32 row) const {
     const MatrixView &matrix = block.matrices[which];
-    const u32 begin = matrix.row_begin(row), end = matrix.row_ends[row];
+    const auto [begin, end] = matrix.terms_of(row);
     const ChunkSpan whole = ChunkSpan::within(begin, end);
     Fr sum = Fr::zero();
     u32 skipped = 0;

@@ -72,7 +72,7 @@ struct ScatterTerms : LightKernel {
 
   G16_INLINE void operator()(u32 term) const {
     const Fr weight = weights[matrix.row_of(term, row_count)] * *factor;
-    sums[matrix.columns[term]].add(matrix.coefficients[matrix.id(term)] * weight);
+    sums[matrix.column(term)].add(matrix.coefficient(term) * weight);
   }
 };
 

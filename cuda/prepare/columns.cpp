@@ -84,9 +84,9 @@ void add_rows_to_columns(Tiler &tiler, const Constraints &circuit, Matrix which,
     const BlockView view = block.host_view();
     const MatrixView &matrix = view.matrices[which];
     for (u32 row = 0; row < view.row_count; row++) {
-      for (u32 term = matrix.row_begin(row); term < matrix.row_ends[row]; term++) {
-        collector.add(view.first_row + row, position_of(circuit.shape(), matrix.columns[term]),
-                      matrix.coefficients[matrix.id(term)]);
+      for (auto [term, end] = matrix.terms_of(row); term < end; term++) {
+        collector.add(view.first_row + row, position_of(circuit.shape(), matrix.column(term)),
+                      matrix.coefficient(term));
       }
     }
   }

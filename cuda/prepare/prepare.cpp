@@ -163,9 +163,8 @@ class Preparation {
     for_each_row([&](const BlockView &block, u32 row) {
       const MatrixView &matrix = block.matrices[which];
       Fr sum = Fr::zero();
-      for (u32 term = matrix.row_begin(row); term < matrix.row_ends[row]; term++) {
-        sum = sum +
-              matrix.coefficients[matrix.id(term)] * w_(position_of(shape_, matrix.columns[term]));
+      for (auto [term, end] = matrix.terms_of(row); term < end; term++) {
+        sum = sum + matrix.coefficient(term) * w_(position_of(shape_, matrix.column(term)));
       }
       out[block.first_row + row] = sum;
     });

@@ -25,7 +25,7 @@ bool fails_on_host(const PackedWitness &witness, u64 row) {
     Fr sides[kMatrixCount] = {};
     for (u32 which = 0; which < kMatrixCount; which++) {
       const MatrixView &matrix = sums.block.matrices[which];
-      for (u32 term = matrix.row_begin(u32(index)); term < matrix.row_ends[index]; term++) {
+      for (auto [term, end] = matrix.terms_of(u32(index)); term < end; term++) {
         sums.add_term(sides[which], matrix, term);
       }
     }

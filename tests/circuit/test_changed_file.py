@@ -2,13 +2,15 @@
 
 import os
 import pickle
+import random
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from pysupraseal import Circuit, CircuitError, Engine, Prover, Witness, setup, verify
+from pysupraseal import Circuit, CircuitError, Engine, Prover, Witness, prepare_key, setup, verify
 from pysupraseal._circuit.mapped_file import MappedFile
 from support.engine import PATIENCE, Gate
 
@@ -50,6 +52,11 @@ def damage(path):
 def write_another(path):
     squares(2).save(other := path.with_name("other"))
     path.write_bytes(other.read_bytes())
+
+
+def write_noise(path):
+    with path.open("r+b") as file:
+        file.write(random.Random(1).randbytes(path.stat().st_size))
 
 
 @pytest.mark.parametrize("change", [cut_short, damage, write_another])
@@ -95,29 +102,39 @@ USES = {
     "prove": lambda prover, circuit, nine, _: prover.prove(nine),
     "check": lambda _, circuit, nine, __: circuit.check(nine),
     "setup": lambda _, circuit, __, folder: setup(circuit, folder / "x.params", device="cpu"),
+    "prepare": lambda _, circuit, __, folder: prepare_key(
+        folder / "p.params", circuit, device="cpu"
+    ),
     "save": lambda _, circuit, __, folder: circuit.save(folder / "x.circuit"),
+}
+CHANGES = {
+    "emptied": lambda path: os.truncate(path, 0),
+    "cut": lambda path: os.truncate(path, 20_001),
+    "noise": write_noise,
 }
 
 
 @pytest.mark.parametrize("use", USES.values(), ids=USES)
-@pytest.mark.parametrize("size", [0, 20_001])
-def test_a_cut_at_any_moment_of_a_use_fails_that_use_alone(
-    use, size, path, params, nine, monkeypatch
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_a_change_at_any_moment_of_a_use_fails_that_use_alone(
+    use, change, path, params, nine, monkeypatch
 ):
-    """The file is cut just after each of the looks at it in turn, but the last."""
+    """The file is changed just after each of the looks at it in turn, but the last."""
     whole, look = path.read_bytes(), MappedFile.require_intact
+    shutil.copy(params.path, path.with_name("p.params"))
 
-    def run(cut_after):
+    def run(change_after):
         path.write_bytes(whole)
+        os.utime(path, (0, 0))
         circuit, looks = Circuit.load(path), []
 
-        def look_and_cut(file):
+        def look_and_change(file):
             look(file)
             looks.append(file)
-            if len(looks) == cut_after:
-                os.truncate(path, size)
+            if len(looks) == change_after:
+                change(path)
 
-        monkeypatch.setattr(MappedFile, "require_intact", look_and_cut)
+        monkeypatch.setattr(MappedFile, "require_intact", look_and_change)
         with Prover(params, circuit=circuit, device="cpu") as prover:
             use(prover, circuit, nine, path.parent)
         return len(looks)
@@ -126,9 +143,9 @@ def test_a_cut_at_any_moment_of_a_use_fails_that_use_alone(
     for written in path.parent.glob("x.*"):
         written.unlink()
     assert look_count > 1
-    for cut_after in range(1, look_count):
-        with pytest.raises(CircuitError, match="was cut short"):
-            run(cut_after)
+    for change_after in range(1, look_count):
+        with pytest.raises(CircuitError, match="was cut short or written over"):
+            run(change_after)
     assert not list(path.parent.glob("x.*"))
     assert run(None) == look_count
 

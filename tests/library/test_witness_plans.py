@@ -79,9 +79,9 @@ LAYOUTS = ["on the host", "windows", "whole", "three vectors", "overlapped"]
 
 
 @contextmanager
-def planned(target, layout):
+def planned(target, layout, lent=None):
     """Gives the circuit, and the least limit under which it has this layout."""
-    with LentCircuit(SYSTEMS[0], BLOCK_ROWS).on(target) as circuit:
+    with (lent or LentCircuit(SYSTEMS[0], BLOCK_ROWS)).on(target) as circuit:
         job, least = circuit.job_sizes(LentWitness(SYSTEMS[0])), target.plan(SIZES).least_budget
 
         def kind(limit):
@@ -107,6 +107,19 @@ def test_each_layout_names_the_witness_at_fault(target, path, witnesses, right, 
         reason = r"\] witness 0: aux\[999\] is not below the modulus"
         refused(ASSIGNMENT, reason, circuit.prove, srs, unreduced, witnesses[0])
         assert circuit.prove(srs, witnesses[1]) == right[1:]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("array", ["row_ends", "columns", "ids", "coefficients"])
+def test_arrays_that_are_written_over_fail_that_job_alone(
+    target, path, witnesses, right, layout, array
+):
+    lent = LentCircuit(SYSTEMS[0], BLOCK_ROWS)
+    with planned(target, layout, lent) as (circuit, limit), target.open(path, limit=limit) as srs:
+        lent.write_over(array)
+        refused(UNSATISFIED, "does not satisfy", circuit.prove, srs, witnesses[0])
+        with LentCircuit(SYSTEMS[0], BLOCK_ROWS).on(target) as sound:
+            assert sound.prove(srs, witnesses[0]) == right[:1]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

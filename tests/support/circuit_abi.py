@@ -172,6 +172,13 @@ class LentCircuit(_Lender):
         coefficients = self.lend_scalars((number, "coefficients"), table)
         return RowBlock(len(rows), *matrices, coefficients, len(table))
 
+    def write_over(self, kind):
+        """With noise, as another program might in a mapped file."""
+        noise = np.random.default_rng(1)
+        for name, array in self.arrays.items():
+            if name[-1] == kind:
+                array[:] = noise.integers(0, 1 << 8 * array.itemsize, array.shape, array.dtype)
+
     @contextmanager
     def on(self, target):
         with created(target, self.struct) as handle:
