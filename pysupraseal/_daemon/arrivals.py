@@ -9,7 +9,7 @@ import time
 from collections.abc import Awaitable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeAlias
 
 from grpc import StatusCode
 
@@ -22,8 +22,11 @@ from pysupraseal.filecoin._payloads import MOST_POREP_BYTES
 LARGE_BYTES = 1 << 20
 _MOST_TURN_SECONDS = 0.08  # for the first copy of a PoRep, and then to answer a small call
 
-# Few, since each thread's heap keeps some of what it has held.
-_copiers = ThreadPoolExecutor(3, "pysupraseal")
+COPIERS = 3  # few, since each thread's heap keeps some of what it has held
+
+_copiers = ThreadPoolExecutor(COPIERS, "pysupraseal")
+
+_Steps: TypeAlias = Generator[Any, None, object]
 
 
 class Arrivals:
@@ -35,7 +38,7 @@ class Arrivals:
     def __init__(self, room: int = 0) -> None:
         self._intake = Intake(max(room, MOST_POREP_BYTES))
         self._waiting: dict[asyncio.Future[None], float] = {}
-        self._is_taken = False
+        self._is_taken, self._copying = False, 0
 
     async def receive(self, read: Awaitable[object]) -> object:
         began, steps = time.monotonic(), read.__await__()
@@ -52,41 +55,53 @@ class Arrivals:
                 )
             await self._turn(time.monotonic() - began)
         except BaseException:
-            awaited.add_done_callback(lambda _: _copiers.submit(_resume, steps))
+            awaited.add_done_callback(lambda _: self._copy(steps))
             raise
         loop = asyncio.get_running_loop()
-        (turn := loop.create_future()).add_done_callback(lambda _: self._pass_on())
+        (turn := loop.create_future()).add_done_callback(lambda _: self._end_turn())
         loop.call_later(_MOST_TURN_SECONDS, turn.cancel)
         resumed = time.monotonic()
-        request = await asyncio.shield(loop.run_in_executor(_copiers, _resume, steps))
+        request = await asyncio.shield(self._copy(steps))
         is_large = isinstance(request, bytes) and len(request) >= LARGE_BYTES
         loop.call_later((time.monotonic() - resumed) * is_large, turn.cancel)
         return request
 
+    def _copy(self, steps: _Steps) -> asyncio.Future[object]:
+        def note_end(_: object) -> None:
+            self._copying -= 1
+            self._give_turn()
+
+        self._copying += 1
+        copy = asyncio.get_running_loop().run_in_executor(_copiers, _resume, steps)
+        copy.add_done_callback(note_end)
+        return copy
+
     async def _turn(self, seconds_to_arrive: float) -> None:
-        if not self._is_taken:
-            self._is_taken = True
-            return
         turn = asyncio.get_running_loop().create_future()
         self._waiting[turn] = seconds_to_arrive
+        self._give_turn()
         try:
             await turn
         except asyncio.CancelledError:
             if not turn.cancelled():  # it had just been given its turn
-                self._pass_on()
+                self._end_turn()
             raise
 
-    def _pass_on(self) -> None:
-        while self._waiting:
+    def _end_turn(self) -> None:
+        self._is_taken = False
+        self._give_turn()
+
+    def _give_turn(self) -> None:
+        """Only with a copier free: in the pool's own queue, a small request could pass nobody."""
+        while self._waiting and not self._is_taken and self._copying < COPIERS:
             turn = min(self._waiting, key=self._waiting.__getitem__)
             del self._waiting[turn]
             if not turn.cancelled():
+                self._is_taken = True
                 turn.set_result(None)
-                return
-        self._is_taken = False
 
 
-def _resume(steps: Generator[Any, None, object]) -> object:
+def _resume(steps: _Steps) -> object:
     """Also for a call that has ended: grpc frees what it has gathered only if the read resumes."""
     with closing(steps):
         try:

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from pysupraseal._daemon import intake
-from pysupraseal._daemon.arrivals import LARGE_BYTES, Arrivals
+from pysupraseal._daemon.arrivals import COPIERS, LARGE_BYTES, Arrivals
 from pysupraseal._daemon.refusal import RefusalError
 from support.engine import PATIENCE
 
@@ -77,6 +77,32 @@ def test_a_copy_that_stalls_holds_up_no_other():
         assert not large.done()
         answered.set()
         assert await large == LARGE
+
+    run(main())
+
+
+def test_with_every_copier_stalled_a_quick_request_gets_the_first_that_is_free():
+    permits = threading.Semaphore(0)
+
+    async def stalling(network):
+        await network
+        return LARGE if permits.acquire(timeout=PATIENCE) else None
+
+    async def main():
+        burst, loop = Burst(), asyncio.get_running_loop()
+        networks = [loop.create_future() for _ in range(COPIERS + 2)]
+        large = asyncio.gather(*(burst.arrivals.receive(stalling(each)) for each in networks))
+        await asyncio.sleep(0.5)
+        for network in networks:
+            network.set_result(None)
+        await asyncio.sleep(0.6)  # a turn for each, if they could all have one
+        small = await burst.call("small")
+        small[1].set_result(b"small")
+        await asyncio.sleep(0.05)  # for it to be waiting
+        permits.release()
+        assert await small[0] == b"small"
+        permits.release(len(networks))
+        assert await large == [LARGE] * len(networks)
 
     run(main())
 
