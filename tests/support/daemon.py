@@ -93,10 +93,13 @@ def in_this_process(config, *, settled=True):
 
 
 @contextmanager
-def in_own_process(scratch, folder, device, *flags, await_ready=True, prefix=(), stderr=None):
+def in_own_process(
+    scratch, folder, device, *flags, await_ready=True, prefix=(), stderr=None, more_config=()
+):
     """Gives the process and a Caller. The same scratch folder means the same socket."""
     config, log, address = scratch / "cuzk.toml", scratch / "log", f"unix://{scratch}/sock"
-    config.write_text(f'[srs]\nparam_cache = "{folder}"\n[gpus]\ndevices = ["{device}"]\n')
+    lines = "[srs]", f'param_cache = "{folder}"', "[gpus]", f'devices = ["{device}"]', *more_config
+    config.write_text("\n".join(lines))
     command = [sys.executable, "-m", "pysupraseal", "serve", "-c", config, "-l", address, *flags]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with (

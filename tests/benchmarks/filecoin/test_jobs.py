@@ -1,110 +1,30 @@
-"""Whole jobs through `pysupraseal serve`, from the request to the verified reply.
+"""Whole jobs through `pysupraseal serve`, with default settings and all of the card's memory."""
 
-BENCH_SECTOR_SIZE: by default 32GiB on a GPU, and 2KiB on the CPU.
-BENCH_CORES: how many the daemon gets; by default 4.
-BENCH_FOLDER: keeps the recordings between runs. Parameters that it lacks are made, and removed.
-"""
-
-import os
-import random
-import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import psutil
 import pytest
 
-from pysupraseal import devices
-from pysupraseal._daemon.schema import as_fields
-from pysupraseal._system.devices import resolve
-from pysupraseal._tools.bench.usage import peak_of, processor_seconds, resident_bytes
+from pysupraseal._tools.bench.usage import peak_of, resident_bytes
 from pysupraseal.filecoin import Kind, Parameters, _samples
 from pysupraseal.filecoin._kind import SECTOR_SIZES
-from support.daemon import in_own_process
 from support.filecoin import seeded_program
 from support.published import is_accepted, without_answers
-
-DEVICE = devices()[0]
-SIZE = os.environ.get("BENCH_SECTOR_SIZE") or ("2KiB" if DEVICE.id == "cpu" else "32GiB")
-CORES = sorted(os.sched_getaffinity(0))[: int(os.environ.get("BENCH_CORES") or 4)]
-ROUNDS = 3
-
-
-class Daemon:
-    """Has the parameters of one kind and of WinningPoSt, and has done one job."""
-
-    def __init__(self, process, caller, folder, messages, kind):
-        self.process, self._caller, self.folder = psutil.Process(process.pid), caller, folder
-        self.messages, self.kind, self._count = messages, kind, 0
-        self.first_seconds, self.reply = self.prove()
-
-    def prove(self, kind=None):
-        self._count += 1
-        message = self.messages[kind or self.kind] | {"request_id": f"job {self._count}"}
-        began = time.perf_counter()
-        reply = self._caller.prove(message)
-        assert reply["proof"], reply["error_message"]
-        return time.perf_counter() - began, reply
-
-    def prove_once_sent(self, message):
-        """Leaves out this client's protobuf, which takes seconds to copy 650 MB."""
-        call = self._caller.start("Prove", submit=message)
-        began = time.perf_counter()
-        reply = as_fields(call.result().result)
-        assert reply["proof"], reply["error_message"]
-        return time.perf_counter() - began, reply
-
-    def assert_accepted(self, reply, kind=None):
-        assert is_accepted(self.messages[kind or self.kind], reply["proof"], self.folder)
+from support.whole_jobs import SIZE, daemon_on, inputs_for, removing, time_jobs, usage_recorded
 
 
 @contextmanager
-def removing(made):
-    try:
-        yield
-    finally:
-        for path in made:
-            path.unlink()
-
-
-@contextmanager
-def daemon_for(wanted):
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory()))
-        folder, messages = Path(os.environ.get("BENCH_FOLDER") or scratch).absolute(), {}
-        for kind in {wanted, Kind.WINNING_POST}:
-            files = Parameters(kind, SIZE, folder)
-            stack.enter_context(removing(_samples.make_parameters(files, resolve(DEVICE.id), None)))
-            messages[kind] = _samples.seal(_samples.sparse_sample(files))
-        prefix = "taskset", "--cpu-list", ",".join(map(str, CORES))
-        process, caller = stack.enter_context(
-            in_own_process(scratch, folder, DEVICE.id, prefix=prefix)
-        )
-        yield Daemon(process, caller, folder, messages, wanted)
+def daemon_for(kind):
+    with inputs_for(kind) as inputs, daemon_on(inputs) as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
 def daemon(request):
     with daemon_for(request.param) as started:
         yield started
-
-
-@contextmanager
-def usage_recorded(benchmark, daemon, jobs):
-    before = processor_seconds(daemon.process)
-    with peak_of(partial(resident_bytes, daemon.process)) as peak:
-        yield
-    benchmark.extra_info.update(
-        device=DEVICE.name,
-        sector_size=SIZE,
-        cores=len(CORES),
-        processor_seconds=(processor_seconds(daemon.process) - before) / jobs,
-        host_peak_bytes=peak.value,
-    )
 
 
 # It goes first, so that no other test's daemon holds the card.
@@ -150,37 +70,21 @@ def test_non_interactive_porep(benchmark):
 
 @pytest.mark.parametrize("daemon", list(Kind), indirect=True)
 def test_one_job(benchmark, daemon):
-    with usage_recorded(benchmark, daemon, ROUNDS):
-        _, reply = benchmark.pedantic(daemon.prove, rounds=ROUNDS)
-    benchmark.extra_info["first_seconds"] = daemon.first_seconds
-    benchmark.extra_info |= {name: value for name, value in reply.items() if name.endswith("_ms")}
-    print(daemon.kind, benchmark.stats["data"], benchmark.extra_info)
-    daemon.assert_accepted(reply)
+    time_jobs(benchmark, daemon)
 
 
 @pytest.mark.parametrize("daemon", [Kind.POREP], indirect=True)
 @pytest.mark.parametrize("with_winning_posts", [False, True])
 def test_three_jobs_together(benchmark, daemon, with_winning_posts):
-    pauses, urgent = random.Random(1), []
-
     def prove_three():
         with ThreadPoolExecutor(3) as pool:
             jobs = [pool.submit(daemon.prove) for _ in range(3)]
-            while with_winning_posts and not (urgent and all(job.done() for job in jobs)):
-                time.sleep(pauses.uniform(0, 1.2))
-                urgent.append(daemon.prove(Kind.WINNING_POST))
+            if with_winning_posts:
+                benchmark.extra_info["winning_posts"] = daemon.winning_posts_during(jobs)
             return [job.result()[1] for job in jobs]
 
     with usage_recorded(benchmark, daemon, 3):
         replies = benchmark.pedantic(prove_three)
     benchmark.extra_info["seconds_each"] = benchmark.stats["median"] / 3
-    if urgent:
-        seconds = [each for each, _ in urgent]
-        benchmark.extra_info["winning_posts"] = {
-            "count": len(seconds),
-            "median": statistics.median(seconds),
-            "worst": max(seconds),
-        }
-        daemon.assert_accepted(urgent[-1][1], Kind.WINNING_POST)
     print(benchmark.extra_info)
     daemon.assert_accepted(replies[-1])
