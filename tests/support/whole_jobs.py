@@ -68,9 +68,10 @@ class Daemon:
 
     def winning_posts_during(self, jobs):
         """At random moments, until these futures are done."""
-        pauses, seconds = random.Random(1), []
+        pauses, seconds, taken = random.Random(1), [], 0
         while not (seconds and all(job.done() for job in jobs)):
-            time.sleep(pauses.uniform(0, 1.2))
+            # On a slow device they would otherwise leave the jobs no time.
+            time.sleep(pauses.uniform(0, max(1.2, 4 * taken)))
             taken, reply = self.prove(Kind.WINNING_POST)
             seconds.append(taken)
         self.assert_accepted(reply, Kind.WINNING_POST)
