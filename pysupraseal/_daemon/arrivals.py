@@ -57,13 +57,18 @@ class Arrivals:
         except BaseException:
             awaited.add_done_callback(lambda _: self._copy(steps))
             raise
+        return await self._copy_in_turn(steps)
+
+    async def _copy_in_turn(self, steps: _Steps) -> object:
+        """The turn ends with the first of two timers, so a copy that stalls holds up no other."""
         loop = asyncio.get_running_loop()
         (turn := loop.create_future()).add_done_callback(lambda _: self._end_turn())
         loop.call_later(_MOST_TURN_SECONDS, turn.cancel)
         resumed = time.monotonic()
         request = await asyncio.shield(self._copy(steps))
         is_large = isinstance(request, bytes) and len(request) >= LARGE_BYTES
-        loop.call_later((time.monotonic() - resumed) * is_large, turn.cancel)
+        pause_seconds = time.monotonic() - resumed if is_large else 0
+        loop.call_later(pause_seconds, turn.cancel)
         return request
 
     def _copy(self, steps: _Steps) -> asyncio.Future[object]:

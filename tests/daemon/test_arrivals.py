@@ -42,6 +42,12 @@ class Burst:
             await asyncio.sleep(0.01)
 
 
+async def stalling(network, wait):
+    """A read whose copy blocks its thread."""
+    await network
+    return LARGE if wait(timeout=PATIENCE) else None
+
+
 def test_a_quick_request_passes_the_large_ones_that_wait():
     async def main():
         burst = Burst()
@@ -63,13 +69,9 @@ def test_a_quick_request_passes_the_large_ones_that_wait():
 def test_a_copy_that_stalls_holds_up_no_other():
     answered = threading.Event()
 
-    async def stalling(network):
-        await network
-        return LARGE if answered.wait(PATIENCE) else None
-
     async def main():
         burst, network = Burst(), asyncio.get_running_loop().create_future()
-        large = asyncio.create_task(burst.arrivals.receive(stalling(network)))
+        large = asyncio.create_task(burst.arrivals.receive(stalling(network, answered.wait)))
         small = await burst.call("small")
         network.set_result(None)
         small[1].set_result(b"small")
@@ -84,14 +86,11 @@ def test_a_copy_that_stalls_holds_up_no_other():
 def test_with_every_copier_stalled_a_quick_request_gets_the_first_that_is_free():
     permits = threading.Semaphore(0)
 
-    async def stalling(network):
-        await network
-        return LARGE if permits.acquire(timeout=PATIENCE) else None
-
     async def main():
         burst, loop = Burst(), asyncio.get_running_loop()
         networks = [loop.create_future() for _ in range(COPIERS + 2)]
-        large = asyncio.gather(*(burst.arrivals.receive(stalling(each)) for each in networks))
+        reads = [stalling(each, permits.acquire) for each in networks]
+        large = asyncio.gather(*map(burst.arrivals.receive, reads))
         await asyncio.sleep(0.5)
         for network in networks:
             network.set_result(None)
