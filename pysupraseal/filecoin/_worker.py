@@ -32,6 +32,7 @@ _NAME = "pysupraseal-filecoin"
 _PACKAGE = Path(__file__).resolve().parents[1]
 _HOW_TO_BUILD = "run `make filecoin` in a checkout of this version, which needs Rust"
 _PIPE_BYTES = 1 << 20
+_YIELDING_NICENESS = 10  # to a WinningPoSt, and to the threads that feed a GPU
 _NUMBER = np.dtype("<u8")
 
 
@@ -62,24 +63,28 @@ class Reply(NamedTuple):
 class Worker(Closing):
     """After any exception from one of its methods, it can only be closed."""
 
-    def __init__(self, program: Path, settings: Mapping[str, str]) -> None:
+    def __init__(self, program: Path, settings: Mapping[str, str], is_urgent: bool = False) -> None:
         self.program = program
         self._input, its_input = socket.socketpair()  # since files come back over it
         try:
-            # In its own session, since a terminal's Ctrl-C is for this process to act on.
+            # In its own group, since a terminal's Ctrl-C is for this process to act on. Not in its
+            # own session, where Linux would give it an equal share whatever its niceness.
             self._process = subprocess.Popen(
                 [program, "--pipe"],
                 stdin=its_input.fileno(),
                 stdout=subprocess.PIPE,
                 bufsize=0,
                 env={**os.environ, **settings},
-                start_new_session=True,
+                process_group=0,
             )
         except OSError as error:
             self._input.close()
             raise LibraryError(f"cannot start {program}: {error.strerror}") from error
         finally:
             its_input.close()
+        if not is_urgent:
+            with suppress(OSError):  # it has ended, which its first call reports
+                os.setpriority(os.PRIO_PGRP, self._process.pid, os.nice(0) + _YIELDING_NICENESS)
         self._input.setblocking(True)  # whatever the program's default timeout is
         assert self._process.stdout
         self._output = self._process.stdout

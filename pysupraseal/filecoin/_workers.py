@@ -61,7 +61,7 @@ os.register_at_fork(after_in_child=idle.forget)
 @contextmanager
 def borrow(kind: Kind | None = None) -> Iterator[Worker]:
     program, is_urgent = program_path(), kind is Kind.WINNING_POST
-    worker = idle.take(program, is_urgent) or Worker(program, {})
+    worker = idle.take(program, is_urgent) or Worker(program, {}, is_urgent)
     idle.lent.add(worker)
     try:
         yield worker

@@ -4,6 +4,7 @@ import os
 import signal
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from pysupraseal import InternalError, LibraryError
@@ -31,6 +32,16 @@ def test_a_winning_post_keeps_its_worker_while_others_are_busy(no_idle_workers, 
         before = set(worker_ids())
         winning.witness(0)
         assert set(worker_ids()) == before > {own}
+
+
+@pytest.mark.parametrize(("name", "yielded"), [("winning-post", 0), ("window-post", 10)])
+def test_other_work_yields_to_a_winning_post(no_idle_workers, tmp_path, name, yielded):
+    request_for(name, tmp_path).witness(0)
+    (worker,) = worker_ids()
+    threads = psutil.Process(worker).threads()
+    niceness = {os.getpriority(os.PRIO_PROCESS, thread.id) for thread in threads}
+    assert niceness == {min(os.nice(0) + yielded, 19)}
+    assert (os.getsid(worker), os.getpgid(worker)) == (os.getsid(0), worker)
 
 
 def test_cancelling_ends_the_process(no_idle_workers, tmp_path):
