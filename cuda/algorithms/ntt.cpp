@@ -57,6 +57,7 @@ Fr Ntt::derivative_scale(u32 log_size) { return Fr{{{Limb(1) << log_size}}}.inve
 
 template <bool kToCoefficients>
 void Ntt::transform(Fr *vector, Points points, const Intake &intake) const {
+  device_.wait();  // work that is queued cannot be overtaken
   // Pass 0 has whole tiles of neighbours. The others are strided, and leave at least one bit of
   // their tile for a second column, so they move 64 bytes or more at a time.
   const u32 tile_bits = lesser(device_.tuning().ntt_tile_bits, log_size_), size = 1u << log_size_;

@@ -30,7 +30,6 @@ void Quotient::take_a(Fr *a) {
 void Quotient::take_b(Fr *b) {
   interpolate_rows(b, 1);
   ntt_.evaluate(b, Ntt::Points::kCoset);
-  device_.wait();  // work that is queued cannot be overtaken
   Intake times_b;
   times_b.factors = b;
   ntt_.interpolate(product_, Ntt::Points::kCoset, times_b);

@@ -20,7 +20,6 @@ RowScalars::RowScalars(Device &device, u32 log_size, size_t rows, Arena scratch)
 void RowScalars::take(Fr *a, Fr *b) {
   ntt_.differentiate(b, rows_);
   device_.run(MultiplyRows{{}, b, a}, rows_);
-  device_.wait();  // work that is queued cannot be overtaken
   ntt_.differentiate(a, rows_);
   a_derivative_ = a, a_times_b_derivative_ = b;
 }
