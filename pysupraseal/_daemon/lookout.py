@@ -23,6 +23,7 @@ from pysupraseal.filecoin import Kind, Parameters
 from pysupraseal.filecoin._file_checks import has_published_key, recording_places, require_sound
 from pysupraseal.filecoin._request import default_priority
 from pysupraseal.filecoin._worker import Worker, program_path
+from pysupraseal.filecoin._workers import warm_up_for_winning_posts
 
 LOOK_SECONDS = 2
 RETRY_SECONDS = 60
@@ -128,6 +129,7 @@ class Lookout:
         await in_thread(lambda _: self._require_memory(files, params, circuit))
         if is_urgent and (is_new or not was_ready):
             await self._circuits.load_bases(files, circuit)
+            await in_thread(lambda left: warm_up_for_winning_posts(left.done))
 
     def _require_memory(self, files: Parameters, params: Params, circuit: Circuit | None) -> None:
         if isinstance(engine := self._circuits.engine, Engine):  # a cluster's nodes have their own

@@ -27,7 +27,7 @@ Piece: TypeAlias = bytes | memoryview  # a view is of single bytes, and contiguo
 
 POLL_SECONDS = 0.02  # how soon a wait notices that it is cancelled
 
-_PROTOCOL = 3
+_PROTOCOL = 4
 _NAME = "pysupraseal-filecoin"
 _PACKAGE = Path(__file__).resolve().parents[1]
 _HOW_TO_BUILD = "run `make filecoin` in a checkout of this version, which needs Rust"

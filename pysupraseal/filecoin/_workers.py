@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pysupraseal._system.host import processor_count
 from pysupraseal.filecoin._kind import Kind
-from pysupraseal.filecoin._worker import Worker, program_path
+from pysupraseal.filecoin._worker import Cancelled, Worker, program_path
 
 
 class _Idle:
@@ -71,6 +71,11 @@ def borrow(kind: Kind | None = None) -> Iterator[Worker]:
     finally:
         idle.lent.discard(worker)
     idle.add(worker, is_urgent)
+
+
+def warm_up_for_winning_posts(cancelled: Cancelled) -> None:
+    with borrow(Kind.WINNING_POST) as worker:
+        worker.call({"command": "warm_up"}, cancelled=cancelled)
 
 
 def private_bytes() -> int:

@@ -14,6 +14,7 @@ use crate::partition::{hash_paths, Partition};
 use crate::registry::{Kind, ProofType};
 use crate::scalars::bytes_of;
 use crate::verifier::Statement;
+use crate::witness::Hash;
 use crate::{aggregate, samples};
 
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ pub enum Command {
     Describe { kind: Kind, sector_size: u64 },
     /// Gives the counts, and then batches until all rows are sent.
     Record { kind: Kind, sector_size: u64 },
+    /// Computes the constants that a PoSt's first `Witness` would.
+    WarmUp,
     /// Takes vanilla proofs, and gives the statement and the partitions.
     Split { kind: Kind, fields: Box<Fields> },
     /// Takes partitions, and refuses them as `Witness` would.
@@ -72,6 +75,10 @@ pub fn run(command: Command, parts: Vec<Vec<u8>>, draw: Draw) -> Result<()> {
                 });
                 send(&json!({}), arrays.as_flattened());
             })?;
+        }
+        Command::WarmUp => {
+            rayon::join(|| Hash::Of2.variable_count(), || Hash::Of8.variable_count());
+            send(&json!({}), &[]);
         }
         Command::Split { kind, fields } => {
             let request = split(kind, &fields, parts, draw)?;

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::challenges::Draw;
 
 /// Raise it, here and in _worker.py, with any change to the messages.
-const PROTOCOL: u32 = 3;
+const PROTOCOL: u32 = 4;
 /// Longer than a GPU takes for a partition, so the next witness finds its pages still there.
 const IDLE: Duration = Duration::from_secs(5);
 
