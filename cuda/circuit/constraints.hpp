@@ -31,6 +31,9 @@ class Constraints {
   // reads B and C.
   u64 digest() const;
 
+  // Where a block lies when they are all laid end to end, as a device takes them.
+  Range place_of(size_t block) const { return {block_starts_[block], block_starts_[block + 1]}; }
+
   // The most that one block takes of a device.
   size_t largest_block_bytes() const;
 
@@ -45,6 +48,7 @@ class Constraints {
 
   u64 id_ = ++last_id_;
   std::vector<RowBlock> blocks_;
+  std::vector<size_t> block_starts_{0};
   size_t rows_;
   Shape shape_;
   g16_density a_aux_, b_input_, b_aux_;

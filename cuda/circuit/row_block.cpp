@@ -167,9 +167,10 @@ BlockView RowBlock::upload(Device &device, Arena memory, Matrices wanted, const 
   const BlockView view = relocated(bundle, wanted);
   if (!image) return bundle.upload(device), view;
   const size_t common = device_bytes({kMatrixA, kMatrixA});
-  device.upload(target, image, common);
-  device.upload(target + common, image + device_bytes({kMatrixA, wanted.begin}),
-                bundle.bytes() - common);
+  const size_t skipped = device_bytes({kMatrixA, wanted.begin}) - common;
+  const size_t head = skipped > 0 ? common : 0;
+  device.upload(target, image, head);
+  device.upload(target + head, image + head + skipped, bundle.bytes() - head);
   return view;
 }
 

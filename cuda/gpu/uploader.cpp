@@ -15,6 +15,8 @@ constexpr size_t kSlotBytes = 2 << 20;
 constexpr size_t kMostThreads = 10;
 constexpr size_t kSlotsPerThread = 3;
 constexpr size_t kPinnedPartBytes = 32 << 20;
+// The bus idles from a copy's end until its thread wakes, so the last parts are waited for awake.
+constexpr double kTailSeconds = 1.5e-3;
 
 bool is_pinned(const void *address) {
   cudaPointerAttributes attributes;
@@ -122,7 +124,7 @@ void Uploader::completely(const std::function<void()> &queue_copies) {
     queue_copies();
     const Event done = make_event();
     record(done, stream_);
-    wait_for(done, 100e-6, "uploading");
+    wait_for(done, kTailSeconds, "uploading");
   } catch (...) {
     cudaStreamSynchronize(stream_.get());  // the source and the target are about to be reused
     throw;

@@ -123,16 +123,16 @@ class EvaluatedRows final : public Rows {
   }
 
   // Blocks take turns in the two halves of their room, and so do their windows.
-  std::shared_future<Staged> request_block(size_t number, size_t bytes_before, Matrices wanted) {
+  std::shared_future<Staged> request_block(size_t number, Matrices wanted) {
     const auto half = [&](Span span) {
       return placement_.arena({span.offset + number % 2 * (span.bytes / 2), span.bytes / 2});
     };
     return uploads_.request([&block = blocks()[number], &packed = *witness_.packed(), wanted,
                              whole = plan_.whole_witness, for_block = half(plan_.matrices),
                              for_window = half(plan_.witness), copy = placement_.matrix_copy,
-                             bytes_before](Device &device) {
-      const u8 *const image = copy->image({bytes_before, bytes_before + block.device_bytes()},
-                                          [&](u8 *out) { block.write_image(out); });
+                             number](Device &device) {
+      const u8 *const image =
+          copy->image(packed.circuit().place_of(number), [&](u8 *out) { block.write_image(out); });
       Staged staged{block.upload(device, for_block, wanted, image), {}};
       if (!whole) staged.second = packed.upload(device, for_window, block.window());
       return staged;
@@ -149,13 +149,16 @@ class EvaluatedRows final : public Rows {
         for (const BlockView &block : *placement_.matrices) queue_work(block, whole_.get());
       });
     }
-    std::shared_future<Staged> next = request_block(0, 0, wanted);
-    for (size_t number = 0, bytes = 0; number < blocks().size(); number++) {
-      bytes += blocks()[number].device_bytes();
-      const Staged staged = uploads_.await(next);
-      // Timing waits for the queue, so the other half is free.
-      if (number + 1 < blocks().size()) next = request_block(number + 1, bytes, wanted);
+    // The bus bounds this, so the next block's copy is queued before this one's has ended.
+    std::shared_future<Staged> halves[2];
+    const auto refill = [&](size_t number) {
+      if (number < blocks().size()) halves[number % 2] = request_block(number, wanted);
+    };
+    refill(0), refill(1);
+    for (size_t number = 0; number < blocks().size(); number++) {
+      const Staged staged = uploads_.await(halves[number % 2]);
       timed([&] { queue_work(staged.first, staged.second ? *staged.second : whole_.get()); });
+      refill(number + 2);  // timing has waited for the queue, so this half is free
     }
   }
 
