@@ -16,7 +16,8 @@ from pysupraseal._system.address import HostPort
 from pysupraseal.filecoin import Parameters, _fault
 from pysupraseal.filecoin._worker import program_path
 from support import own_files
-from support.daemon import Caller, in_own_process
+from support.daemon import Caller, in_own_process, sample
+from support.filecoin import worker_ids
 from support.own_files import copy_files, pretend_published, recording, write_config
 from support.process import command
 from support.waiting import eventually
@@ -163,6 +164,14 @@ def test_a_program_that_no_longer_fits_is_noticed(start, files, tmp_path, monkey
         (tmp_path / "new").symlink_to(target)
         (tmp_path / "new").replace(link)
         assert ("does not fit" in becomes(caller, state)) == (state != "ready")
+
+
+def test_the_first_winning_post_finds_its_process_started(no_idle_workers, start, folder):
+    _, caller = start()
+    assert caller.readiness("winning-post")[0] == "ready"
+    before = set(worker_ids())
+    assert caller.prove(sample(folder, "winning-post"))["status"] == "COMPLETED"
+    assert set(worker_ids()) == before
 
 
 def test_a_drain_leaves_only_winning_posts_ready(start, window, hold):
