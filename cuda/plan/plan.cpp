@@ -91,6 +91,7 @@ class Planner {
     plan.host_matrix_bytes = plan.overlapped ? 0 : job_.matrix_bytes;
     plan.shared_upload_bytes = plan.host_key_bytes - (resident[kH] ? 0 : bytes(kH));
     plan.upload_bytes = plan.host_key_bytes + upload_bytes_without_bases(plan);
+    if (plan.shared_upload_bytes > 0 && plan.slice.witnesses > 1) plan_sums_apart(plan);
     return plan;
   }
 
@@ -105,7 +106,8 @@ class Planner {
   // no copy in vain.
   PerQuery<bool> resident_in_order(size_t budget) const {
     PerQuery<bool> resident{};
-    size_t needed = roomy(kOverlappedInTwo);
+    // Room for two blocks is the greater where a circuit has only one.
+    size_t needed = std::max(roomy(kOverlappedInTwo), least_workspace());
     for (const Query query : kQueries) {
       needed += bytes(query);
       resident[query] = needed <= budget || points_[query] == 0;
@@ -245,6 +247,16 @@ class Planner {
       (fits(middle) ? enough : too_few) = middle;
     }
     return enough;
+  }
+
+  void plan_sums_apart(Plan &plan) const {
+    PerQuery<size_t> points = points_;
+    PerQuery<bool> resident = plan.resident;
+    points[kH] = 0, resident[kH] = true;
+    const Planner without_h(shape_, job_, points, tuning_);
+    plan.sums_apart = {plan.a.offset, plan.workspace_bytes - plan.a.offset};
+    plan.slice_apart =
+        without_h.slice_of(without_h.count_slices(resident, plan.sums_apart.bytes), resident);
   }
 
   size_t upload_bytes_without_bases(const Plan &plan) const {

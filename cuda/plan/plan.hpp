@@ -69,6 +69,11 @@ struct Plan {
   size_t slices;
   SliceSize slice;
 
+  // Many witnesses keep the multiplier busy without h, and are summed sooner in larger slices. So
+  // where their bases stream, they go first and have the vectors' room too. Otherwise it is empty.
+  Span sums_apart;
+  SliceSize slice_apart;
+
   size_t least_budget, budget;
   size_t workspace_bytes, device_bytes;
   size_t host_key_bytes;     // those that stream, if the host may copy them all
@@ -81,6 +86,10 @@ struct Plan {
   bool streams_bases() const { return host_key_bytes > 0; }
   bool sends_h_early() const { return transforms.offset + transforms.bytes <= first_piece.offset; }
   bool shares_work() const { return shared_upload_bytes > 0 || slice.witnesses > 1; }
+  bool sums_first(size_t witnesses) const { return sums_apart.bytes > 0 && witnesses >= 4; }
+  const SliceSize &slice_for(size_t witnesses) const {
+    return sums_first(witnesses) ? slice_apart : slice;
+  }
   size_t bytes(Query query) const { return points[query] * point_bytes(query); }
 };
 

@@ -94,8 +94,11 @@ void prove(Lease &lease, const std::vector<Partition *> &partitions,
     return request_rows(lease, uploads[index], partition.witness, partition.proof.timings);
   };
 
-  // Only one h fits at a time, so the first proof's pass sums every witness.
+  // Only one h fits at a time, so the witnesses are all summed before the first, or during its sum.
   std::vector<Partition *> witnesses = partitions;
+  if (plan.sums_first(witnesses.size())) {
+    sum_witnesses_apart(lease, uploads.front(), std::exchange(witnesses, {}), slices);
+  }
   std::unique_ptr<Rows> rows;
   for (size_t index = 0; index < partitions.size(); index++) {
     Partition &partition = *partitions[index];

@@ -28,20 +28,21 @@ WitnessSums::WitnessSums(Lease &lease, Uploads &uploads, std::vector<Partition *
       uploads_(uploads),
       plan_(lease.placement().plan),
       partitions_(std::move(partitions)),
+      most_(plan_.slice_for(partitions_.size())),
       slices_(slices) {
   if (partitions_.empty()) return;
   Arena inbox = lease.placement().arena(plan_.witness);
   Arena &room = plan_.witness_first ? inbox : scratch;
-  const size_t words = plan_.slice.witness_words;
-  const size_t masks = partitions_[0]->witness.packed() ? plan_.slice.witnesses * words : 0;
+  const size_t words = most_.witness_words;
+  const size_t masks = partitions_[0]->witness.packed() ? most_.witnesses * words : 0;
   while (areas_.size() < lesser(steps(), size_t(2))) {
-    areas_.push_back({room.take<Fr>(plan_.slice.values), room.take<u64>(words),
-                      room.take<u64>(words), room.take<u64>(masks), room.take<u64>(masks)});
+    areas_.push_back({room.take<Fr>(most_.values), room.take<u64>(words), room.take<u64>(words),
+                      room.take<u64>(masks), room.take<u64>(masks)});
   }
   for (const Query query : kWitnessQueries) {
     if (query == kB1 && partitions_[0]->proof.is_blinded_afterwards) continue;
     std::vector<u8 *> area;
-    const size_t bytes = plan_.slice.points[query] * point_bytes(query);
+    const size_t bytes = most_.points[query] * point_bytes(query);
     if (!plan_.resident[query]) area.push_back(scratch.take<u8>(bytes));
     streams_[query].emplace(lease, uploads, query, area, scratch);
   }
@@ -60,8 +61,8 @@ void WitnessSums::catch_up(double share, Arena scratch) {
 }
 
 std::vector<Partition *> WitnessSums::run_of(size_t step) const {
-  const size_t first = step % runs() * plan_.slice.witnesses;
-  const size_t end = lesser(first + plan_.slice.witnesses, partitions_.size());
+  const size_t first = step % runs() * most_.witnesses;
+  const size_t end = lesser(first + most_.witnesses, partitions_.size());
   return {partitions_.begin() + first, partitions_.begin() + end};
 }
 
@@ -111,6 +112,15 @@ void WitnessSums::add_step(size_t step, Arena scratch) {
   add(kA, {area.a_density, 0}, &PendingProof::a);
   add(kB1, {area.b_density, 0}, &PendingProof::b_g1);
   add(kB2, {area.b_density, 0}, &PendingProof::b_g2);
+}
+
+void sum_witnesses_apart(Lease &lease, Uploads &uploads, std::vector<Partition *> partitions,
+                         const std::vector<Slice> &slices) {
+  lease.enter_kernels();  // until then the room may be another proof's
+  Arena scratch = lease.placement().arena(lease.placement().plan.sums_apart);
+  WitnessSums sums(lease, uploads, std::move(partitions), slices, scratch);
+  sums.request_first_slice();
+  sums.catch_up(1, scratch);
 }
 
 }  // namespace g16

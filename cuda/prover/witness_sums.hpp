@@ -24,7 +24,7 @@ class WitnessSums {
   void catch_up(double share, Arena scratch);
 
  private:
-  size_t runs() const { return divide_up(partitions_.size(), plan_.slice.witnesses); }
+  size_t runs() const { return divide_up(partitions_.size(), most_.witnesses); }
   size_t steps() const { return slices_.size() * runs(); }
   const Slice &slice_of(size_t step) const { return slices_[step / runs()]; }
   std::vector<Partition *> run_of(size_t step) const;
@@ -36,6 +36,7 @@ class WitnessSums {
   Uploads &uploads_;
   const Plan &plan_;
   const std::vector<Partition *> partitions_;
+  const SliceSize &most_;
   const std::vector<Slice> &slices_;
   std::vector<SliceArea> areas_;  // one is filled while the other is summed
   std::shared_future<void> arrived_;
@@ -43,5 +44,9 @@ class WitnessSums {
   PerQuery<const u8 *> bases_{};                 // of the slice at hand
   size_t steps_done_ = 0;
 };
+
+// All of the pass at once, for a plan that sums these witnesses first.
+void sum_witnesses_apart(Lease &lease, Uploads &uploads, std::vector<Partition *> partitions,
+                         const std::vector<Slice> &slices);
 
 }  // namespace g16

@@ -124,7 +124,7 @@ std::string Witness::name_of(size_t position) const {
 
 std::vector<Slice> cut_into_slices(const std::vector<const Witness *> &witnesses,
                                    const Shape &shape, const Plan &plan) {
-  const SliceSize &most = plan.slice;
+  const SliceSize &most = plan.slice_for(witnesses.size());
   std::vector<Slice> slices;
   for (Slice last{}; last.words.end < shape.witness_words(); slices.push_back(last)) {
     Slice next{};

@@ -127,6 +127,21 @@ def test_the_commonest_card_keeps_the_matrices_and_hides_the_upload_of_h(kind):
     assert plan.witnesses_at_once == 16
 
 
+@pytest.mark.parametrize("kind", ["porep", "snap"])
+@pytest.mark.parametrize("prepared", [False, True])
+def test_witnesses_whose_bases_stream_are_summed_in_the_whole_workspace(kind, prepared):
+    sizes, job = full_size(kind, prepared=prepared)
+    plan = GPU.plan(sizes, job, limit=int(9.5 * GIB))
+    assert plan.slice_words_apart > 3 * plan.slice_words
+    assert GPU.plan(sizes, job).slice_words_apart == 0
+
+
+def test_bases_never_push_a_circuit_of_one_block_onto_the_host():
+    sizes, job = full_size("winning-post")
+    limits = range(GPU.plan(sizes).least_budget, GIB, MIB)
+    assert never_falls([not GPU.plan(sizes, job, limit=each).evaluates_on_host for each in limits])
+
+
 def test_evaluation_on_the_host_is_counted():
     sizes, job = full_size("window-post", local=False)
     plan = GPU.plan(sizes, job, available=int(9.5 * GIB))

@@ -34,11 +34,12 @@ def right(path):
         return [prove_from_vectors(CPU, srs, system) for system in SYSTEMS]
 
 
-def streaming_limit(circuit):
-    """Under it the matrices are resident, and no base is."""
+def streaming_limit(circuit, overlapped=True):
+    """Under it no base is resident. The matrices are if it is `overlapped`."""
     job, limit = circuit.job_sizes(WITNESSES[0]), circuit.target.plan(SIZES).least_budget
     plan = circuit.target.plan(SIZES, job, limit=limit)
-    while not plan.overlapped or plan.witnesses_at_once == 1:
+    while plan.overlapped != overlapped or plan.witnesses_at_once == 1:
+        assert limit < BASES_BYTES << 4
         plan = circuit.target.plan(SIZES, job, limit=(limit := limit + 4096))
     assert not plan.resident
     assert plan.slices > 1
@@ -51,6 +52,17 @@ def test_witnesses_that_are_summed_at_once(target, path, right, count):
     with LentCircuit(SYSTEMS[0]).on(target) as circuit, target.open(path) as srs:
         assert target.plan(SIZES, circuit.job_sizes(WITNESSES[0])).witnesses_at_once == 5
         assert circuit.prove(srs, *WITNESSES[:count]) == right[:count]
+
+
+@pytest.mark.parametrize("count", [3, 4, 7])
+@pytest.mark.parametrize("matrices", ["resident", "streaming"])
+def test_many_witnesses_are_summed_before_the_first_h(target, path, right, count, matrices):
+    with LentCircuit(SYSTEMS[0], block_rows=[300]).on(target) as circuit:
+        limit = streaming_limit(circuit, overlapped=matrices == "resident")
+        plan = target.plan(SIZES, circuit.job_sizes(WITNESSES[0]), limit=limit)
+        assert plan.slice_words_apart > plan.slice_words
+        with target.open(path, limit=limit) as srs:
+            assert circuit.prove(srs, *WITNESSES[:count]) == right[:count]
 
 
 def test_witnesses_that_differ_in_what_they_list(target, path, right):
@@ -68,12 +80,18 @@ def test_witnesses_that_differ_in_what_they_list(target, path, right):
                 assert circuit.prove(srs, *batch) == [right[0], right[1], right[1], right[0]]
 
 
-def test_the_witness_at_fault_is_named(target, path, right):
+@pytest.mark.parametrize("place", [0, 1, 4])
+@pytest.mark.parametrize("streams", [False, True])
+def test_the_witness_at_fault_is_named(target, path, right, place, streams):
     unreduced = LentWitness(SYSTEMS[1])
     unreduced.arrays["other_values"][0] = NOT_A_SCALAR
-    with LentCircuit(SYSTEMS[0]).on(target) as circuit, target.open(path) as srs:
-        refused(ASSIGNMENT, r"witness 1: aux\[31\]", circuit.prove, srs, WITNESSES[0], unreduced)
-        assert circuit.prove(srs, *WITNESSES[:2]) == right[:2]
+    batch = *WITNESSES[:place], unreduced, *WITNESSES[place:4]
+    with (
+        LentCircuit(SYSTEMS[0]).on(target) as circuit,
+        target.open(path, limit=streaming_limit(circuit) if streams else 0) as srs,
+    ):
+        refused(ASSIGNMENT, rf"witness {place}: aux\[31\]", circuit.prove, srs, *batch)
+        assert circuit.prove(srs, *WITNESSES[:4]) == right[:4]
 
 
 @pytest.mark.parametrize("host_limit", [1, 100_001, 300_000, 0])

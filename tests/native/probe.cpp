@@ -175,7 +175,8 @@ g16_error probe_plan(Setup *setup, const size_t *sizes, const JobSizes *job, siz
           size_t(plan.keeps_c()), size_t(plan.overlapped), plan.slices, plan.budget,
           plan.least_budget, plan.workspace_bytes, plan.device_bytes,
           plan.host_key_bytes + plan.host_matrix_bytes + plan.host_work_bytes, plan.upload_bytes,
-          plan.slice.witnesses, plan.slice.points[kH], size_t(plan.sends_h_early())}) {
+          plan.slice.witnesses, plan.slice.points[kH], size_t(plan.sends_h_early()),
+          plan.slice.witness_words, plan.slice_apart.witness_words}) {
       *out++ = figure;
     }
   });

@@ -50,6 +50,8 @@ class Plan:
     witnesses_at_once: int
     h_piece: int
     sends_h_early: int
+    slice_words: int
+    slice_words_apart: int  # 0 unless many witnesses are summed before the first h
 
 
 def section_sizes(circuit):
@@ -138,7 +140,7 @@ class Target:
         return self._timed(self.library.c.probe_upload, array.ctypes.data, array.nbytes, address)
 
     def plan(self, sizes, job=None, *, available=1 << 50, limit=0):
-        out, arguments = (c_size_t * 15)(), ((c_size_t * 6)(*sizes), job or JobSizes())
+        out, arguments = (c_size_t * 17)(), ((c_size_t * 6)(*sizes), job or JobSizes())
         self._timed(self.library.c.probe_plan, *arguments, available, limit, out)
         resident = frozenset(name for bit, name in enumerate(QUERIES) if out[0] >> bit & 1)
         return Plan(resident, *map(bool, out[1:5]), *out[5:])
