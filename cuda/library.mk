@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
 INCLUDES := -Icuda -Iinclude
 # Vectorised limb copies stall on the scalar stores before them.
 HOST_FLAGS := -std=c++17 -O2 -fPIC -pthread -fno-strict-aliasing -fno-tree-vectorize \
-  -fno-semantic-interposition $(if $(filter x86_64,$(shell uname -m)),-mpopcnt) \
+  -fno-semantic-interposition $(if $(filter x86_64,$(shell uname -m)),-mpopcnt -msse4.1) \
   $(WARNINGS) $(INCLUDES) $(CXXFLAGS)
 COMPILE = $(CXX) $(HOST_FLAGS) -MMD -MP \
   $(addprefix -isystem ,$(filter-out /usr/include,$(wildcard $(TOOLKIT)/include $(TOOLKIT)/targets/*/include)))
@@ -62,6 +62,9 @@ $(BUILD)/objects/toolkit.txt: always
 	$(call record,$(shell $(NVCC) --version | tail -n 1))
 $(BUILD)/objects/archs.txt: always
 	$(call record,$(ARCHS))
+
+# It scans a billion indices, and has no limb arithmetic.
+$(BUILD)/objects/cuda/circuit/row_block.cpp.o: HOST_FLAGS += -ftree-vectorize
 
 $(BUILD)/objects/%.cpp.o: %.cpp $(BUILD)/objects/toolkit.txt
 	@mkdir -p $(@D)

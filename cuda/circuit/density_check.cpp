@@ -1,5 +1,7 @@
 #include "circuit/density_check.hpp"
 
+#include "circuit/bit_gatherer.hpp"
+
 namespace g16 {
 
 DensityCheck::DensityCheck(const g16_constraints &given) {
@@ -29,27 +31,51 @@ DensityCheck::Group DensityCheck::group_of(const g16_density &density, size_t va
 }
 
 void DensityCheck::note_terms(const RowBlock &block) {
-  const BlockView view = block.host_view();
-  const u32 inputs = u32(groups_[kMatrixA][0].dense.bit_length);
-  for (const Matrix which : {kMatrixA, kMatrixB}) {
-    const MatrixView matrix = view.matrices[which];
-    for (u32 term = 0; term < matrix.term_count; term++) {
-      const u32 column = matrix.column(term);
-      const bool is_aux = column >= inputs;
-      Group &group = groups_[which][is_aux];
-      const u32 index = is_aux ? column - inputs : column;
-      const u64 bit = u64(1) << index % 64;
-      u64 *seen = &group.seen[index / 64];
-      // Looking first keeps the threads from fighting over the words of busy variables.
-      if (__atomic_load_n(seen, __ATOMIC_RELAXED) & bit) continue;
-      if (matrix.coefficient(term).is_zero()) continue;
-      if (!(group.dense.words[index / 64] & bit)) {
-        throw block.refusal_of_term(which, term, "uses ", group.variable_name, "[", index,
-                                    "], whose bit in ", group.density_name, " is clear");
-      }
-      __atomic_fetch_or(seen, bit, __ATOMIC_RELAXED);
-    }
+  const ScalarArray coefficients = block.host_view().matrices[kMatrixA].coefficients;
+  bool has_zero = false;
+  for (u32 id = 0; id < block.coefficient_count(); id++) has_zero |= coefficients[id].is_zero();
+  for (const Matrix which : {kMatrixA, kMatrixB}) note_matrix(block, which, has_zero);
+}
+
+void DensityCheck::note_matrix(const RowBlock &block, Matrix which, bool has_zero) {
+  const MatrixView matrix = block.host_view().matrices[which];
+  const auto note = [&](u32 word, u64 bits) { note_word(block, which, word, bits); };
+  BitGatherer used(note);
+  const u32 inputs = matrix.bounds.input_count, padding = -inputs % 64;
+  const u32 *const columns = matrix.columns;
+  for (u32 term = 0, count = matrix.term_count; term < count; term++) {
+    if (has_zero && matrix.coefficient(term).is_zero()) continue;
+    const u32 column = columns[term];
+    used.add(column < inputs ? column : column + padding);
   }
+  used.flush();
+}
+
+void DensityCheck::note_word(const RowBlock &block, Matrix which, size_t word, u64 bits) {
+  const bool is_aux = word >= all_inputs_.size();
+  Group &group = groups_[which][is_aux];
+  const size_t index = is_aux ? word - all_inputs_.size() : word;
+  if (index >= group.seen.size() || bits & ~group.dense.word(index)) {
+    throw first_stray_term(block, which);
+  }
+  // Looking first keeps the threads from fighting over the words of busy variables.
+  if (bits & ~__atomic_load_n(&group.seen[index], __ATOMIC_RELAXED)) {
+    __atomic_fetch_or(&group.seen[index], bits, __ATOMIC_RELAXED);
+  }
+}
+
+Error DensityCheck::first_stray_term(const RowBlock &block, Matrix which) const {
+  const MatrixView matrix = block.host_view().matrices[which];
+  for (u32 term = 0; term < matrix.term_count; term++) {
+    const u32 column = matrix.column(term), inputs = matrix.bounds.input_count;
+    const Group &group = groups_[which][column >= inputs];
+    const u32 index = column >= inputs ? column - inputs : column;
+    if (WitnessView::is_set(group.dense.words, index) || matrix.coefficient(term).is_zero())
+      continue;
+    return block.refusal_of_term(which, term, "uses ", group.variable_name, "[", index,
+                                 "], whose bit in ", group.density_name, " is clear");
+  }
+  return block.change();
 }
 
 void DensityCheck::finish() const {

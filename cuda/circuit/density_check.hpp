@@ -30,6 +30,10 @@ class DensityCheck {
 
   static Group group_of(const g16_density &density, size_t variables, const char *density_name,
                         const char *variable_name);
+  void note_matrix(const RowBlock &block, Matrix which, bool has_zero);
+  // Words of aux are counted after those of the inputs.
+  void note_word(const RowBlock &block, Matrix which, size_t word, u64 bits);
+  Error first_stray_term(const RowBlock &block, Matrix which) const;
 
   std::vector<u64> all_inputs_;
   std::array<std::array<Group, 2>, 2> groups_;  // by matrix, with the inputs first

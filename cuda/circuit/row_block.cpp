@@ -8,6 +8,13 @@ namespace {
 constexpr size_t kMostNarrowIds = size_t(1) << 16;
 constexpr size_t kMostCount = ~u32(0);
 
+template <class T>
+T greatest(const void *values, size_t count) {
+  T most = 0;
+  for (size_t at = 0; at < count; at++) most = greater(most, static_cast<const T *>(values)[at]);
+  return most;
+}
+
 }  // namespace
 
 RowBlock::RowBlock(const g16_row_block &given, size_t number, size_t first_row, size_t inputs,
@@ -92,12 +99,14 @@ void RowBlock::scan_rows(Matrix which) {
 void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   const MatrixView matrix = view_.matrices[which];
   const size_t variables = inputs + aux;
-  u32 lowest_aux = ~u32(0), highest = 0, highest_id = 0;
-  for (u32 term = 0; term < matrix.term_count; term++) {
+  u32 lowest_aux = ~u32(0), highest = 0;
+  for (size_t term = 0; term < matrix.term_count; term++) {
     const u32 column = matrix.columns[term];
     lowest_aux = lesser(lowest_aux, column - u32(inputs));  // an input wraps around
-    highest = greater(highest, column), highest_id = greater(highest_id, matrix.stored_id(term));
+    highest = greater(highest, column);
   }
+  const u32 highest_id = matrix.wide_ids ? greatest<u32>(matrix.ids, matrix.term_count)
+                                         : greatest<std::uint16_t>(matrix.ids, matrix.term_count);
   if (matrix.term_count > 0 && (highest >= variables || highest_id >= coefficient_count_)) {
     throw first_bad_term(which, variables);
   }
@@ -121,7 +130,7 @@ Error RowBlock::first_bad_term(Matrix which, size_t variables) const {
       return refusal_of_term(which, term, "names coefficient ", id, " of ", coefficient_count_);
     }
   }
-  return Error(G16_ERROR_CIRCUIT, name(), " changed while it was checked");
+  return change();
 }
 
 BlockView RowBlock::host_view() const {

@@ -35,6 +35,9 @@ class RowBlock {
     return refusal_of_row(which, view_.matrices[which].row_of(term, view_.row_count), parts...);
   }
 
+  // For a fault that a second look does not find.
+  Error change() const { return Error(G16_ERROR_CIRCUIT, name(), " changed while it was checked"); }
+
  private:
   template <class... Parts>
   Error refusal_of_row(Matrix which, u32 row, const Parts &...parts) const {

@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import random
 
 import pytest
 
@@ -109,6 +110,24 @@ def test_a_dense_variable_without_a_term(lent, density, bit, pattern):
     lent.arrays[density][0] |= 1 << bit
     getattr(lent.struct, density).set_bits += 1
     refused(CIRCUIT, f"{pattern}, but its bit is set in {density}", create, lent)
+
+
+@pytest.mark.parametrize("inputs", [3, 64, 70])
+@pytest.mark.parametrize("least_factor", [0, 1])
+def test_densities_of_scattered_terms(inputs, least_factor):
+    chance, variables = random.Random(inputs), 50_000
+
+    def terms():
+        return [(chance.randrange(variables), chance.randint(least_factor, 2)) for _ in range(20)]
+
+    rows = [(terms(), terms(), []) for _ in range(300)]
+    system = with_input_rows([1] * inputs, [0] * (variables - inputs), rows)
+    lent = LentCircuit(system, block_rows=(200,))
+    with lent.on(CPU):
+        last = max(column for column, is_dense in enumerate(system.dense(1)) if is_dense) - inputs
+    lent.arrays["b_aux"][last // 64] ^= 1 << last % 64
+    lent.struct.b_aux.set_bits -= 1
+    refused(CIRCUIT, rf"uses aux\[{last}\], whose bit in b_aux is clear", create, lent)
 
 
 def test_the_rows_for_the_inputs_are_missing():
