@@ -34,7 +34,8 @@ class Constraints {
   // Where a block lies when they are all laid end to end, as a device takes them.
   Range place_of(size_t block) const { return {block_starts_[block], block_starts_[block + 1]}; }
 
-  // The most that one block takes of a device.
+  // What they all take of a device, and the most that one does.
+  size_t device_bytes() const { return block_starts_.back(); }
   size_t largest_block_bytes() const;
 
   // Throws G16_ERROR_CIRCUIT unless parameters of this shape could be the circuit's.

@@ -41,12 +41,11 @@ void DensityCheck::note_matrix(const RowBlock &block, Matrix which, bool has_zer
   const MatrixView matrix = block.host_view().matrices[which];
   const auto note = [&](u32 word, u64 bits) { note_word(block, which, word, bits); };
   BitGatherer used(note);
-  const u32 inputs = matrix.bounds.input_count, padding = -inputs % 64;
+  const u32 inputs = matrix.bounds.input_count;
   const u32 *const columns = matrix.columns;
   for (u32 term = 0, count = matrix.term_count; term < count; term++) {
     if (has_zero && matrix.coefficient(term).is_zero()) continue;
-    const u32 column = columns[term];
-    used.add(column < inputs ? column : column + padding);
+    used.add(position_of(inputs, columns[term]));
   }
   used.flush();
 }

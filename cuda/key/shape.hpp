@@ -64,4 +64,9 @@ struct Shape {
   size_t witness_values() const { return 64 * input_words() + aux(); }
 };
 
+// Where Shape lays out a column of a circuit with this many inputs.
+inline u32 position_of(size_t inputs, u32 column) {
+  return column < inputs ? column : column + u32(round_up(inputs, 64) - inputs);
+}
+
 }  // namespace g16

@@ -85,7 +85,8 @@ void add_rows_to_columns(Tiler &tiler, const Constraints &circuit, Matrix which,
     const MatrixView &matrix = view.matrices[which];
     for (u32 row = 0; row < view.row_count; row++) {
       for (auto [term, end] = matrix.terms_of(row); term < end; term++) {
-        collector.add(view.first_row + row, position_of(circuit.shape(), matrix.column(term)),
+        collector.add(view.first_row + row,
+                      position_of(circuit.shape().inputs, matrix.column(term)),
                       matrix.coefficient(term));
       }
     }

@@ -5,11 +5,6 @@
 
 namespace g16 {
 
-// Where Shape lays out a circuit's column.
-inline size_t position_of(const Shape &shape, size_t column) {
-  return column < shape.inputs ? column : column - shape.inputs + 64 * shape.input_words();
-}
-
 // The transposed product: adds each term of a matrix, times its row's point, to its column's point.
 // If there are weights, each row's point counts that many times.
 void add_rows_to_columns(Tiler &tiler, const Constraints &circuit, Matrix which, const Points &rows,

@@ -164,7 +164,7 @@ class Preparation {
       const MatrixView &matrix = block.matrices[which];
       Fr sum = Fr::zero();
       for (auto [term, end] = matrix.terms_of(row); term < end; term++) {
-        sum = sum + matrix.coefficient(term) * w_(position_of(shape_, matrix.column(term)));
+        sum = sum + matrix.coefficient(term) * w_(position_of(shape_.inputs, matrix.column(term)));
       }
       out[block.first_row + row] = sum;
     });

@@ -193,10 +193,9 @@ JobSizes job_sizes(const Constraints &circuit, size_t others, bool prepared, boo
   job.circuit_id = circuit.id();
   job.rows = circuit.rows();
   job.prepared = prepared, job.without_b_g1 = without_b_g1;
-  job.block_bytes = circuit.largest_block_bytes();
+  job.matrix_bytes = circuit.device_bytes(), job.block_bytes = circuit.largest_block_bytes();
   size_t most_rows = 0;
   for (const RowBlock &block : circuit.blocks()) {
-    job.matrix_bytes += block.device_bytes();
     job.second_pass_bytes += block.device_bytes(Matrices::only(prepared ? kMatrixB : kMatrixC));
     most_rows = greater<size_t>(most_rows, block.host_view().row_count);
     job.all_windows += block.window().size();
