@@ -63,8 +63,8 @@ $(BUILD)/objects/toolkit.txt: always
 $(BUILD)/objects/archs.txt: always
 	$(call record,$(ARCHS))
 
-# It scans a billion indices, and has no limb arithmetic.
-$(BUILD)/objects/cuda/circuit/row_block.cpp.o: HOST_FLAGS += -ftree-vectorize
+# They scan a billion indices, and have no limb arithmetic.
+$(patsubst %,$(BUILD)/objects/cuda/circuit/%.cpp.o,row_block stretch): HOST_FLAGS += -ftree-vectorize
 
 $(BUILD)/objects/%.cpp.o: %.cpp $(BUILD)/objects/toolkit.txt
 	@mkdir -p $(@D)

@@ -92,9 +92,7 @@ Constraints::Constraints(const g16_constraints &given)
   check_variable_counts(given);
   const std::vector<size_t> first_rows = first_rows_of(given);
   blocks_ = checked_blocks(given, first_rows);
-  for (const RowBlock &block : blocks_) {
-    block_starts_.push_back(block_starts_.back() + block.device_bytes());
-  }
+  stored_ = store_without_repeats(blocks_, given.aux_count);
   rows_ = first_rows.back();
   shape_ = shape_of(given, rows_);
 }

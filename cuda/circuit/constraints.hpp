@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "circuit/row_block.hpp"
+#include "circuit/repeats.hpp"
 #include "key/shape.hpp"
 
 namespace g16 {
@@ -31,11 +31,10 @@ class Constraints {
   // reads B and C.
   u64 digest() const;
 
-  // Where a block lies when they are all laid end to end, as a device takes them.
-  Range place_of(size_t block) const { return {block_starts_[block], block_starts_[block + 1]}; }
+  // The blocks that a device needs to evaluate it, and what they take there.
+  const std::vector<StoredBlock> &stored() const { return stored_; }
+  size_t device_bytes() const { return stored_.back().place.end; }
 
-  // What they all take of a device, and the most that one does.
-  size_t device_bytes() const { return block_starts_.back(); }
   size_t largest_block_bytes() const;
 
   // Throws G16_ERROR_CIRCUIT unless parameters of this shape could be the circuit's.
@@ -49,7 +48,7 @@ class Constraints {
 
   u64 id_ = ++last_id_;
   std::vector<RowBlock> blocks_;
-  std::vector<size_t> block_starts_{0};
+  std::vector<StoredBlock> stored_;
   size_t rows_;
   Shape shape_;
   g16_density a_aux_, b_input_, b_aux_;

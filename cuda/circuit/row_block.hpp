@@ -13,6 +13,7 @@ class RowBlock {
   // For the CPU back end, which needs no copy.
   BlockView host_view() const;
 
+  Range rows() const { return {view_.first_row, view_.first_row + view_.row_count}; }
   size_t coefficient_count() const { return coefficient_count_; }
 
   // The run of 64-value words of aux that its terms read.

@@ -35,6 +35,18 @@ struct TermSpan {
   u32 begin, end;
 };
 
+// From the columns of some rows to those of a repeat of them. The inputs and the aux variables from
+// these columns on each move by a step of their own.
+struct ColumnMove {
+  u32 first_input, input_count, first_aux;
+  u32 input_step, aux_step;
+
+  G16_INLINE u32 of(u32 column) const {
+    const bool is_moved_input = column - first_input < input_count - first_input;
+    return column + (input_step & -u32(is_moved_input)) + (aux_step & -u32(column >= first_aux));
+  }
+};
+
 // The arrays may be those of a mapped file, which another program can write over at any time. So
 // each read is kept within the bounds that the arrays had when they were checked.
 struct MatrixView {
@@ -61,10 +73,10 @@ struct MatrixView {
     return terms.end - terms.begin;
   }
 
-  G16_INLINE u32 column(u32 term) const {
-    const u32 stored = columns[term];
-    const bool is_aux = stored - bounds.first_aux_column < bounds.aux_columns;
-    return is_aux || stored < bounds.input_count ? stored : 0;
+  G16_INLINE u32 column(u32 term, const ColumnMove &move = {}) const {
+    const u32 moved = move.of(columns[term]);
+    const bool is_aux = moved - bounds.first_aux_column < bounds.aux_columns;
+    return is_aux || moved < bounds.input_count ? moved : 0;
   }
 
   G16_INLINE u32 stored_id(u32 term) const {
@@ -107,6 +119,10 @@ struct BlockView {
   u32 first_row, row_count;
   const u32 *whole_chunks;  // each is its number times kMatrixCount, plus its matrix
   u32 first_whole_chunk[kMatrixCount + 1];  // of each matrix, and then their count
+
+  // Where the arrays stand for other rows than their own: see circuit/repeats.hpp.
+  u32 skipped_rows;
+  ColumnMove move;
 
   // With a prepared key, one is taken off a in the rows that look like (1 - x) x = 0, so that a and
   // b are both zero if x is. Any choice of rows gives the same proof, but stored keys rely on this.

@@ -22,7 +22,7 @@ struct RowSums {
   Fr *chunk_sums[kMatrixCount];
 
   G16_INLINE void add_term(Fr &sum, const MatrixView &matrix, u32 term) const {
-    const u32 column = matrix.column(term), id = matrix.id(term);
+    const u32 column = matrix.column(term, block.move), id = matrix.id(term);
     const u32 aux = column - witness.input_count;
     const bool is_input = column < witness.input_count;
     const bool is_one = is_input ? column == 0 : witness.is_set(witness.ones, aux);
@@ -82,15 +82,15 @@ struct EvaluateRows : RowKernel {
   u64 *fault;
 
   G16_INLINE void operator()(u32 index) const {
-    const u32 row = sums.block.first_row + index;
-    const Fr left = sums.of_row(kMatrixA, index);
-    out.a[row] = out.prepared && sums.block.is_shifted(index) ? left - Fr::one() : left;
-    const Fr right = sums.of_row(kMatrixB, index);
+    const u32 row = sums.block.first_row + index, stored = sums.block.skipped_rows + index;
+    const Fr left = sums.of_row(kMatrixA, stored);
+    out.a[row] = out.prepared && sums.block.is_shifted(stored) ? left - Fr::one() : left;
+    const Fr right = sums.of_row(kMatrixB, stored);
     out.b[row] = right;
     if (out.third && out.prepared) out.third[row] = right;
     const Fr product = left * right;
     if (out.third && !out.prepared) out.third[row] = product;
-    if (!(sums.of_row(kMatrixC, index) == product)) atomic_min(fault, row);
+    if (!(sums.of_row(kMatrixC, stored) == product)) atomic_min(fault, row);
   }
 };
 
@@ -100,7 +100,9 @@ struct EvaluateMatrix : RowKernel {
   Matrix which;
   Fr *out;  // for the block's first row
 
-  G16_INLINE void operator()(u32 index) const { out[index] = sums.of_row(which, index); }
+  G16_INLINE void operator()(u32 index) const {
+    out[index] = sums.of_row(which, sums.block.skipped_rows + index);
+  }
 };
 
 }  // namespace g16

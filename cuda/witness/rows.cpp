@@ -103,40 +103,45 @@ class EvaluatedRows final : public Rows {
 
  private:
   using Work = std::function<void(const BlockView &, const Window &)>;
-  using Staged = std::pair<BlockView, std::optional<Window>>;
 
   Fr *at(Span place) const { return placement_.at<Fr>(place); }
-  const std::vector<RowBlock> &blocks() const { return witness_.packed()->circuit().blocks(); }
+  const std::vector<StoredBlock> &stored() const { return witness_.packed()->circuit().stored(); }
 
   void load_matrices() {
-    Arena room = placement_.arena(plan_.matrices);
     std::vector<std::shared_future<BlockView>> requested;
-    for (const RowBlock &block : blocks()) {
-      requested.push_back(
-          uploads_.request([&block, area = room.split_off(block.device_bytes())](Device &device) {
-            return block.upload(device, area);
-          }));
+    for (const StoredBlock &each : stored()) {
+      const Arena room =
+          placement_.arena({plan_.matrices.offset + each.place.begin, each.place.size()});
+      requested.push_back(uploads_.request(
+          [block = each.block, room](Device &device) { return block->upload(device, room); }));
     }
     std::vector<BlockView> loaded;
-    for (const auto &block : requested) loaded.push_back(uploads_.await(block));
+    for (size_t number = 0; number < requested.size(); number++) {
+      const BlockView block = uploads_.await(requested[number]);
+      for (const Run &run : stored()[number].runs) loaded.push_back(run.view(block));
+    }
     *placement_.matrices = std::move(loaded);
   }
 
-  // Blocks take turns in the two halves of their room, and so do their windows.
-  std::shared_future<Staged> request_block(size_t number, Matrices wanted) {
-    const auto half = [&](Span span) {
-      return placement_.arena({span.offset + number % 2 * (span.bytes / 2), span.bytes / 2});
-    };
-    return uploads_.request([&block = blocks()[number], &packed = *witness_.packed(), wanted,
-                             whole = plan_.whole_witness, for_block = half(plan_.matrices),
-                             for_window = half(plan_.witness), copy = placement_.matrix_copy,
-                             number](Device &device) {
+  // Blocks take turns in the two halves of their room, and so do the runs' windows.
+  Arena half(Span room, size_t turn) const {
+    return placement_.arena({room.offset + turn % 2 * (room.bytes / 2), room.bytes / 2});
+  }
+
+  std::shared_future<BlockView> request_block(size_t number, Matrices wanted) {
+    return uploads_.request([&each = stored()[number], wanted, room = half(plan_.matrices, number),
+                             copy = placement_.matrix_copy](Device &device) {
       const u8 *const image =
-          copy->image(packed.circuit().place_of(number), [&](u8 *out) { block.write_image(out); });
-      Staged staged{block.upload(device, for_block, wanted, image), {}};
-      if (!whole) staged.second = packed.upload(device, for_window, block.window());
-      return staged;
+          copy->image(each.place, [&](u8 *out) { each.block->write_image(out); });
+      return each.block->upload(device, room, wanted, image);
     });
+  }
+
+  std::shared_future<Window> request_window(const Run &run, size_t turn) {
+    if (plan_.whole_witness) return whole_;
+    return uploads_.request(
+        [&packed = *witness_.packed(), room = half(plan_.witness, turn),
+         words = run.window()](Device &device) { return packed.upload(device, room, words); });
   }
 
   void timed(const std::function<void()> &work) {
@@ -149,16 +154,26 @@ class EvaluatedRows final : public Rows {
         for (const BlockView &block : *placement_.matrices) queue_work(block, whole_.get());
       });
     }
-    // The bus bounds this, so the next block's copy is queued before this one's has ended.
-    std::shared_future<Staged> halves[2];
-    const auto refill = [&](size_t number) {
-      if (number < blocks().size()) halves[number % 2] = request_block(number, wanted);
+    std::vector<std::pair<size_t, const Run *>> runs;
+    for (size_t number = 0; number < stored().size(); number++) {
+      for (const Run &run : stored()[number].runs) runs.emplace_back(number, &run);
+    }
+    // The bus bounds this, so the next run's copies are queued before this one's have ended.
+    std::shared_future<BlockView> blocks[2];
+    std::shared_future<Window> windows[2];
+    const auto refill = [&](size_t turn) {
+      if (turn >= runs.size()) return;
+      const auto [number, run] = runs[turn];
+      if (run == &stored()[number].runs.front()) blocks[number % 2] = request_block(number, wanted);
+      windows[turn % 2] = request_window(*run, turn);
     };
     refill(0), refill(1);
-    for (size_t number = 0; number < blocks().size(); number++) {
-      const Staged staged = uploads_.await(halves[number % 2]);
-      timed([&] { queue_work(staged.first, staged.second ? *staged.second : whole_.get()); });
-      refill(number + 2);  // timing has waited for the queue, so this half is free
+    for (size_t turn = 0; turn < runs.size(); turn++) {
+      const auto [number, run] = runs[turn];
+      const BlockView view = run->view(uploads_.await(blocks[number % 2]));
+      const Window window = uploads_.await(windows[turn % 2]);
+      timed([&] { queue_work(view, window); });
+      refill(turn + 2);  // timing has waited for the queue, so these halves are free
     }
   }
 
@@ -195,11 +210,13 @@ JobSizes job_sizes(const Constraints &circuit, size_t others, bool prepared, boo
   job.prepared = prepared, job.without_b_g1 = without_b_g1;
   job.matrix_bytes = circuit.device_bytes(), job.block_bytes = circuit.largest_block_bytes();
   size_t most_rows = 0;
-  for (const RowBlock &block : circuit.blocks()) {
-    job.second_pass_bytes += block.device_bytes(Matrices::only(prepared ? kMatrixB : kMatrixC));
-    most_rows = greater<size_t>(most_rows, block.host_view().row_count);
-    job.all_windows += block.window().size();
-    job.widest_window = greater(job.widest_window, block.window().size());
+  for (const auto &[block, place, runs] : circuit.stored()) {
+    job.second_pass_bytes += block->device_bytes(Matrices::only(prepared ? kMatrixB : kMatrixC));
+    most_rows = greater(most_rows, block->rows().size());
+    for (const Run &run : runs) {
+      job.all_windows += run.window().size();
+      job.widest_window = greater(job.widest_window, run.window().size());
+    }
   }
   job.evaluation_bytes = Arena::footprint(sizeof(WitnessFaults)) + evaluation_scratch(circuit) +
                          (prepared ? Arena::footprint(most_rows * sizeof(Fr)) : 0);

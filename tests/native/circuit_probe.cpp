@@ -29,11 +29,9 @@ size_t whole_bytes(const PackedWitness &witness) {
 
 // Exactly what is asked for, so that a wrong figure fails a test.
 size_t bytes_for(const Constraints &circuit, const PackedWitness &witness, size_t words) {
-  size_t bytes = whole_bytes(witness) + evaluation_scratch(circuit) +
-                 3 * Arena::footprint(circuit.rows() * sizeof(Fr)) + words * 64 * sizeof(Fr) +
-                 Arena::footprint(sizeof(WitnessFaults));
-  for (const RowBlock &block : circuit.blocks()) bytes += block.device_bytes();
-  return bytes;
+  return whole_bytes(witness) + evaluation_scratch(circuit) + circuit.device_bytes() +
+         3 * Arena::footprint(circuit.rows() * sizeof(Fr)) + words * 64 * sizeof(Fr) +
+         Arena::footprint(sizeof(WitnessFaults));
 }
 
 void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
@@ -45,8 +43,9 @@ void evaluate_resident(Device &device, Arena memory, const Constraints &circuit,
   const Window whole = witness.upload(device, memory.split_off(whole_bytes(witness)));
   const WitnessView &view = whole.view;
   std::vector<BlockView> blocks;
-  for (const RowBlock &block : circuit.blocks()) {
-    blocks.push_back(block.upload(device, memory.split_off(block.device_bytes())));
+  for (const auto &[block, place, runs] : circuit.stored()) {
+    const BlockView stored = block->upload(device, memory.split_off(place.size()));
+    for (const Run &run : runs) blocks.push_back(run.view(stored));
   }
 
   probe.seconds = device.seconds_for([&] {

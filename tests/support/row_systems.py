@@ -76,7 +76,7 @@ def local_system(aux, seed=0):
             rows.append(([(column, 1)], [(column, 1)], [(column, 1)]))
         else:
             a = [(near, 3) for near in range(max(column - 1 - column % 40, 0), column)]
-            b = [(1, 1), (column - 1, 2**200)]
+            b = [(1, 1), (column - 1, 2**200 + column)]  # so that no rows repeat
             values.append(evaluate(a, values) * evaluate(b, values) % MODULUS)
             rows.append((a, b, [(column, 1)]))
     return with_input_rows(values[:3], values[3:], rows)
@@ -90,7 +90,7 @@ def bit_system(aux, seed=0, inputs=3):
         place = (column - inputs) % 32
         if place == 31:
             a = [(column - 1 - back, 2 ** (9 * back)) for back in range(28)]
-            b = [(column % inputs, 5)]
+            b = [(column % inputs, column)]  # so that no rows repeat
             values.append(evaluate(a, values) * evaluate(b, values) % MODULUS)
             rows.append((a, b, [(column, 1)]))
         elif place % 3 == 2:
@@ -100,6 +100,31 @@ def bit_system(aux, seed=0, inputs=3):
         else:
             values.append(chance.randrange(2))
             rows.append(([(0, 1), (column, minus_one)], [(column, 1)], []))
+    return with_input_rows(values[:inputs], values[inputs:], rows)
+
+
+def repeating_system(turns, turn_rows=47, seed=0, shared=2):
+    """As in a PoRep, each turn has an input of its own, and reads `shared` values that all do.
+
+    It also reads the end of the turn before. The seed changes the witness and not the rows.
+    """
+    chance, inputs, rows = random.Random(seed), 2 + turns, []
+    values = [1, *(chance.randrange(MODULUS) for _ in range(inputs + shared))]
+    rows += [([(column, 9)], [], []) for column in range(inputs, len(values))]
+    for turn in range(turns):
+        pattern, first = random.Random(turn_rows), len(values)
+        for column in range(first, first + turn_rows):
+            known = [0, 1, 2 + turn, *range(inputs, inputs + shared), *range(first - 1, column)]
+            a, b = (
+                [(pattern.choice(known), pattern.randrange(1, 9)) for _ in range(count)]
+                for count in (pattern.choice((1, 2, 3, 40)), pattern.choice((1, 1, 1, 35)))
+            )
+            if column == first + 5:
+                values.append(chance.randrange(2))
+                rows.append(([(0, 1), (column, MODULUS - 1)], [(column, 1)], []))
+            else:
+                values.append(evaluate(a, values) * evaluate(b, values) % MODULUS)
+                rows.append((a, b, [(column, 1)]))
     return with_input_rows(values[:inputs], values[inputs:], rows)
 
 
