@@ -32,15 +32,19 @@ Windows cheapest_windows(u32 terms, u32 sums, size_t most_buckets, const Tuning 
 
 }  // namespace
 
-// The sort gets up to 3/8 of the scratch and the buckets 1/4. The tree takes the rest.
+// The sort gets up to 3/8 of the scratch and the buckets 1/4. The tree takes the rest. Fewer pieces
+// need fewer windows, which is worth half of the scratch for the sort of a single one.
 std::vector<ListDigits> plan_msm(const Terms &terms, size_t bucket_bytes, size_t scratch_bytes,
                                  const Tuning &tuning, u32 window_count) {
   if (terms.count == 0) return {};
-  const size_t most_entries =
-      std::clamp<size_t>(scratch_bytes / 8 * 3 / kSortBytes, 1, kMostEntries);
+  const auto entries_in = [](size_t bytes) {
+    return std::clamp<size_t>(bytes / kSortBytes, 1, kMostEntries);
+  };
+  const size_t most_terms = entries_in(scratch_bytes / 2);
+  const size_t most_entries = entries_in(scratch_bytes / 8 * 3);
   const size_t most_buckets =
       scratch_bytes / 4 / (bucket_bytes + kBucketUpkeepBytes) / terms.sum_count;
-  const u32 piece = u32(divide_up(terms.count, divide_up(terms.count, most_entries)));
+  const u32 piece = u32(divide_up(terms.count, divide_up(terms.count, most_terms)));
   const Windows windows = window_count
                               ? Windows{window_count}
                               : cheapest_windows(piece, terms.sum_count, most_buckets, tuning);

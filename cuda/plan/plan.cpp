@@ -106,17 +106,25 @@ class Planner {
   // no copy in vain.
   PerQuery<bool> resident_in_order(size_t budget) const {
     PerQuery<bool> resident{};
-    // Room for two blocks is the greater where a circuit has only one.
-    size_t needed = std::max(roomy(kOverlappedInTwo), least_workspace());
+    size_t bases = 0;
     for (const Query query : kQueries) {
-      needed += bytes(query);
-      resident[query] = needed <= budget || points_[query] == 0;
+      const size_t kept = query == kH ? least_with_inbox() : roomy(kOverlappedInTwo);
+      bases += bytes(query);
+      // Room for two blocks is the greater where a circuit has only one.
+      resident[query] = bases + std::max(kept, least_workspace()) <= budget || points_[query] == 0;
     }
     return resident;
   }
 
-  // Resident matrices may not squeeze out the scratch of the sums.
+  // With scratch for most twiddles, and for sums in few slices.
   size_t roomy(Layout layout) const { return workspace_for(layout) + vector_; }
+
+  // The sums cannot use an inbox, so the larger it is, the more it must leave them.
+  size_t least_with_inbox() const {
+    const size_t inbox = lay_out(kOverlappedInTwo).a.offset;
+    const size_t left = std::clamp(inbox / 2, vector_ / 16, vector_);
+    return workspace_for(kOverlappedInTwo) + Arena::footprint(left);
+  }
 
   size_t window(size_t words) const {
     return job_.has_circuit() ? window_bytes(shape_, words, job_.others) : 0;
@@ -136,7 +144,7 @@ class Planner {
                                                                              : tightest();
     }
     if (all_resident && roomy(kOverlapped) <= room) return kOverlapped;
-    if (roomy(kOverlappedInTwo) <= room) return kOverlappedInTwo;
+    if (least_with_inbox() <= room) return kOverlappedInTwo;
     for (const Layout layout : {Layout{true, true, false}, Layout{true, false, false}}) {
       if (workspace_for(layout) <= room) return layout;
     }

@@ -61,12 +61,14 @@ KINDS = {
     "window-post": (25_840, 125_305_057, 126_902_376, 96_179_805, 91_925_766, 1147e6, 7.86, 0.99),
     "winning-post": (133, 370_723, 375_210, 284_196, 272_184, 3.4e6, 0.0233, 0.99),
 }
+WITHOUT_REPEATS_GIB = {"porep": 0.354, "window-post": 0.03}
 
 
-def full_size(kind, *, local=True, prepared=False):
+def full_size(kind, *, local=True, prepared=False, repeats=False):
     """Unless the circuit is local, each block may read any variable."""
     inputs, rows, aux, in_a, in_b, terms, gib, wide = KINDS[kind]
     sizes = inputs, (1 << (rows - 1).bit_length()) - 1, aux, inputs + in_a, in_b + 1, in_b + 1
+    gib = WITHOUT_REPEATS_GIB.get(kind, gib) if repeats else gib
     blocks, words = 1 + max(rows >> 20, int(terms) // (6 << 20)), -(-aux // 64)
     window, matrices = min(words, words // blocks + 2000) if local else words, int(gib * 1024) * MIB
     matrix_sizes = matrices, min(matrices, 62 * MIB), matrices // 2, (12 + 32 * prepared) * MIB
@@ -79,10 +81,14 @@ def never_falls(values):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("job", ["assignments", "local circuit", "any circuit", "prepared"])
+@pytest.mark.parametrize(
+    "job", ["assignments", "local circuit", "any circuit", "prepared", "repeats"]
+)
 @pytest.mark.parametrize("scarce", ["available", "limit"])
 def test_more_memory_never_gives_a_worse_plan(kind, job, scarce):
-    sizes, of_witnesses = full_size(kind, local=job != "any circuit", prepared=job == "prepared")
+    sizes, of_witnesses = full_size(
+        kind, local=job != "any circuit", prepared=job == "prepared", repeats=job == "repeats"
+    )
 
     def plan(memory):
         return GPU.plan(sizes, None if job == "assignments" else of_witnesses, **{scarce: memory})
@@ -125,6 +131,15 @@ def test_the_commonest_card_keeps_the_matrices_and_hides_the_upload_of_h(kind):
     assert plan.overlapped
     assert plan.sends_h_early
     assert plan.witnesses_at_once == 16
+
+
+@pytest.mark.parametrize("scarce", ["available", "limit"])
+@pytest.mark.parametrize("prepared", [False, True])
+def test_a_poreps_matrices_stay_on_small_cards_and_h_on_the_commonest(scarce, prepared):
+    sizes, job = full_size("porep", prepared=prepared, repeats=True)
+    small, common = (GPU.plan(sizes, job, **{scarce: int(gib * GIB)}) for gib in (9.5, 22.5))
+    assert small.overlapped
+    assert common.resident == {"h", "b_g1"}  # of which it needs none
 
 
 @pytest.mark.parametrize("kind", ["porep", "snap"])
