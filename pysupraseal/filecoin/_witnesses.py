@@ -7,8 +7,8 @@ import weakref
 
 import numpy as np
 
+from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.witness import Witness
-from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal.errors import InternalError
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import RequestError
@@ -32,16 +32,12 @@ def make_witness(kind: Kind, partition: bytes, cancelled: Cancelled) -> Witness:
     finally:
         os.close(descriptor)
     other_values, inputs, bitmaps = np.split(
-        memory, np.cumsum([counts["others"], counts["inputs"]]) * SCALAR_BYTES
+        memory.view(np.uint64), 4 * np.cumsum([counts["others"], counts["inputs"]])
     )
     ones, others = np.split(bitmaps, 2)
-    return Witness.from_packed(
-        inputs=inputs.data,
-        aux_count=counts["aux"],
-        ones=ones.data,
-        others=others.data,
-        other_values=other_values.data,
-    )
+    # Not by from_packed, whose check would delay the job: the library makes the same one.
+    packed = Packed(inputs.reshape(-1, 4), counts["aux"], ones, others, other_values.reshape(-1, 4))
+    return Witness._of(packed)
 
 
 def _mapped(descriptor: int) -> Bytes:
