@@ -1,5 +1,6 @@
 """A device holds a circuit's repeated rows once, which may change no value and no proof."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -92,6 +93,21 @@ def test_the_first_failing_row_is_named_whatever_the_order_of_the_runs(target):
             spoiled = SYSTEM.with_aux(index, 12345)
             reason = f"constraint {spoiled.first_failure()}$"
             refused(UNSATISFIED, reason, circuit.evaluate, LentWitness(spoiled))
+
+
+@pytest.mark.parametrize("array", ["row_ends", "columns", "ids", "coefficients"])
+def test_arrays_that_are_written_over_are_read_within_their_bounds(target, array):
+    lent = LentCircuit(SYSTEM, BLOCK_ROWS)
+    with lent.on(target) as circuit:
+        lent.write_over(array)
+        refused(UNSATISFIED, "does not satisfy", circuit.evaluate, LentWitness(SYSTEM))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_period_in_any_blocks(seed):
+    draw = random.Random(seed).randrange
+    system = repeating_system(draw(1, 30), turn_rows=draw(1, 40), seed=seed, shared=draw(3))
+    evaluated_bytes(CPU, system, block_rows=[draw(1, 60), *(draw(60) for _ in range(draw(3)))])
 
 
 @pytest.mark.parametrize("prepared", [False, True])

@@ -65,6 +65,8 @@ TSAN_TESTS := $(LIBRARY_TESTS) tests/test_prover.py tests/engine/test_stress.py
 
 test-sanitizers: ASAN_TESTS := tests/test_prover.py tests/fuzz \
   $(call library_tests,bad_calls bad_circuits bad_files evaluation params_check witness_proofs) \
+  $(addprefix tests/library/test_repeats.py::test_,any_period_in_any_blocks \
+    arrays_that_are_written_over_are_read_within_their_bounds) \
   tests/library/test_witness_plans.py::test_a_job_at_the_least_memory_of_each_layout
 test-sanitizers: TSAN_TESTS := $(call library_tests,overtaking residency) tests/test_prover.py \
   -k "not mixed_over_eight_threads"
