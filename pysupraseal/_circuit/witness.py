@@ -88,6 +88,11 @@ def packed_of(witness: Witness) -> Packed:
     return witness._packed
 
 
+def unchecked_witness(packed: Packed) -> Witness:
+    """For arrays of our own making. The library checks them before a proof."""
+    return Witness._of(packed)
+
+
 def _plain_chunks(values: Iterable[SupportsIndex]) -> Iterable[Limbs]:
     if is_natural_array(values):  # which may be 32 times smaller than its limbs
         return (plain_limbs(values[at : at + _CHUNK]) for at in range(0, len(values), _CHUNK))

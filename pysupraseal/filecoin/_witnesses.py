@@ -8,7 +8,7 @@ import weakref
 import numpy as np
 
 from pysupraseal._circuit.packed import Packed
-from pysupraseal._circuit.witness import Witness
+from pysupraseal._circuit.witness import Witness, unchecked_witness
 from pysupraseal.errors import InternalError
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import RequestError
@@ -35,9 +35,8 @@ def make_witness(kind: Kind, partition: bytes, cancelled: Cancelled) -> Witness:
         memory.view(np.uint64), 4 * np.cumsum([counts["others"], counts["inputs"]])
     )
     ones, others = np.split(bitmaps, 2)
-    # Not by from_packed, whose check would delay the job: the library makes the same one.
     packed = Packed(inputs.reshape(-1, 4), counts["aux"], ones, others, other_values.reshape(-1, 4))
-    return Witness._of(packed)
+    return unchecked_witness(packed)
 
 
 def _mapped(descriptor: int) -> Bytes:
