@@ -14,11 +14,6 @@ constexpr size_t kMostLenderRatio = 16;
 
 using BorrowedRuns = std::vector<std::pair<size_t, Run>>;  // each with the number of its block
 
-Range united(Range left, Range right) {
-  if (left.size() == 0 || right.size() == 0) return left.size() == 0 ? right : left;
-  return {lesser(left.begin, right.begin), greater(left.end, right.end)};
-}
-
 // None unless the whole block repeats the period's first turn.
 BorrowedRuns borrow(const std::vector<RowBlock> &blocks, size_t number, const Period &period) {
   const Range rows = blocks[number].rows(), first_turn = period.first_turn;
@@ -45,7 +40,7 @@ void append(std::vector<Run> &runs, const Run &next) {
   };
   if (runs.empty() || !leads_on(runs.back())) return runs.push_back(next);
   runs.back().row_count += next.row_count;
-  runs.back().aux = united(runs.back().aux, next.aux);
+  runs.back().aux = runs.back().aux.united(next.aux);
 }
 
 }  // namespace

@@ -115,9 +115,7 @@ void RowBlock::scan_terms(Matrix which, size_t inputs, size_t aux) {
   if (highest < inputs) return;
   bounds.first_aux_column = u32(inputs) + lowest_aux;
   bounds.aux_columns = highest - bounds.first_aux_column + 1;
-  const Range words{lowest_aux / 64, (highest - inputs) / 64 + 1};
-  if (window_.size() == 0) window_ = words;
-  window_ = {lesser(window_.begin, words.begin), greater(window_.end, words.end)};
+  window_ = window_.united({lowest_aux / 64, (highest - inputs) / 64 + 1});
 }
 
 Error RowBlock::first_bad_term(Matrix which, size_t variables) const {

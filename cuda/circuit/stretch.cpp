@@ -33,8 +33,7 @@ bool have_equal_columns(const TermPairs &terms, const ColumnMove move, Range &au
     highest = greater(highest, column);
   }
   if (highest < bounds.input_count) return difference == 0;
-  aux = {lesser<size_t>(aux.begin, lowest),
-         greater<size_t>(aux.end, highest - bounds.input_count + 1)};
+  aux = aux.united({lowest, highest - bounds.input_count + 1});
   return difference == 0 && highest < bounds.first_aux_column + bounds.aux_columns;
 }
 
@@ -84,7 +83,7 @@ std::pair<Stretch, Stretch> stretches_at(const std::vector<RowBlock> &blocks, si
 
 std::optional<Range> aux_if_repeated(const Stretch &original, const Stretch &repeat,
                                      const ColumnMove &move) {
-  Range aux{~size_t(0), 0};
+  Range aux{};
   for (u32 which = 0; which < kMatrixCount; which++) {
     const TermSpan from = original.terms(which), to = repeat.terms(which);
     const TermPairs terms{original.block.matrices[which], repeat.block.matrices[which], from.begin,
@@ -95,7 +94,7 @@ std::optional<Range> aux_if_repeated(const Stretch &original, const Stretch &rep
       return {};
     }
   }
-  return Range{lesser(aux.begin, aux.end), aux.end};
+  return aux;
 }
 
 }  // namespace g16

@@ -14,6 +14,12 @@ struct Range {
   // If these are words of a bitmap, the bits that they cover out of `count`.
   Range bits(size_t count) const { return {lesser(64 * begin, count), lesser(64 * end, count)}; }
 
+  // The least that holds both. An empty range has no place.
+  Range united(Range other) const {
+    if (size() == 0 || other.size() == 0) return size() == 0 ? other : *this;
+    return {lesser(begin, other.begin), greater(end, other.end)};
+  }
+
   bool operator==(const Range &other) const { return begin == other.begin && end == other.end; }
 };
 

@@ -15,7 +15,7 @@ struct JobSizes {
   // With two vectors, a second pass makes c, or for a prepared key b again.
   size_t second_pass_bytes;
   size_t evaluation_bytes;  // scratch for any block
-  // A block's window is the run of aux words that its terms read.
+  // A run's window is the range of aux words that its terms read.
   size_t widest_window, all_windows;
   size_t others;  // values that are neither 0 nor 1
   bool prepared;
@@ -55,7 +55,7 @@ struct Plan {
   PerQuery<size_t> points;  // that the job uses
   PerQuery<bool> resident;  // the other bases stream
   bool evaluates_on_host;   // a last resort; the rest is then a plan for assignments
-  bool whole_witness;       // or else each block comes with its window
+  bool whole_witness;       // or else each run comes with its window
 
   // The workspace begins with an inbox, which the next proof fills during this one's sum over h.
   // A circuit's matrices stay there. Otherwise they stream, two blocks at a time.

@@ -7,7 +7,15 @@ import numpy as np
 
 from pysupraseal._circuit.variables import Variables
 from pysupraseal._core.assignment import public_inputs
-from pysupraseal._core.layout import SCALAR_BYTES, Density, Limbs, as_flags
+from pysupraseal._core.layout import (
+    SCALAR_BYTES,
+    AnyBuffer,
+    Density,
+    Limbs,
+    as_bitmap,
+    as_flags,
+    as_scalars,
+)
 from pysupraseal._core.scalars import encode, to_montgomery, to_scalars
 from pysupraseal._native import sparse
 from pysupraseal.errors import AssignmentError
@@ -19,6 +27,18 @@ class Packed(NamedTuple):
     ones: Limbs
     others: Limbs
     other_values: Limbs
+
+    @classmethod
+    def viewing(
+        cls, inputs: AnyBuffer, aux: int, ones: AnyBuffer, others: AnyBuffer, values: AnyBuffer
+    ) -> Self:
+        return cls(
+            as_scalars("inputs", inputs),
+            aux,
+            as_bitmap("ones", ones, aux),
+            as_bitmap("others", others, aux),
+            as_scalars("other_values", values),
+        )
 
     @classmethod
     def from_chunks(cls, chunks: Iterable[Limbs], *, montgomery: bool) -> Self:

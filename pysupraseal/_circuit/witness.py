@@ -11,7 +11,7 @@ from pysupraseal._circuit.counts import as_count
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.reader import opened
 from pysupraseal._core.file_kinds import FileKind, naming_mistakes
-from pysupraseal._core.layout import AnyBuffer, Limbs, as_bitmap, as_scalars
+from pysupraseal._core.layout import AnyBuffer, Limbs, as_scalars
 from pysupraseal._core.scalars import is_natural_array, plain_limbs
 from pysupraseal._system.files import AnyPath
 from pysupraseal.errors import ArgumentError, AssignmentError
@@ -61,13 +61,7 @@ class Witness:
         `others` is set, and otherwise 0.
         """
         count = as_count("aux_count", aux_count)
-        packed = Packed(
-            as_scalars("inputs", inputs),
-            count,
-            as_bitmap("ones", ones, count),
-            as_bitmap("others", others, count),
-            as_scalars("other_values", other_values),
-        )
+        packed = Packed.viewing(inputs, count, ones, others, other_values)
         packed.check()
         return cls._of(packed)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pysupraseal._circuit.packed import Packed
 from pysupraseal._circuit.witness import Witness, unchecked_witness
+from pysupraseal._core.layout import SCALAR_BYTES
 from pysupraseal.errors import InternalError
 from pysupraseal.filecoin._kind import Kind
 from pysupraseal.filecoin._payloads import RequestError
@@ -32,11 +33,10 @@ def make_witness(kind: Kind, partition: bytes, cancelled: Cancelled) -> Witness:
     finally:
         os.close(descriptor)
     other_values, inputs, bitmaps = np.split(
-        memory.view(np.uint64), 4 * np.cumsum([counts["others"], counts["inputs"]])
+        memory, np.cumsum([counts["others"], counts["inputs"]]) * SCALAR_BYTES
     )
     ones, others = np.split(bitmaps, 2)
-    packed = Packed(inputs.reshape(-1, 4), counts["aux"], ones, others, other_values.reshape(-1, 4))
-    return unchecked_witness(packed)
+    return unchecked_witness(Packed.viewing(inputs, counts["aux"], ones, others, other_values))
 
 
 def _mapped(descriptor: int) -> Bytes:
